@@ -1,0 +1,14 @@
+package api
+
+// Problem is the RFC 9457 body of a request that failed as a whole.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	// Code and Line are set when a pushed script does not compile.
+	Code Code `json:"code,omitzero"`
+	Line int  `json:"line,omitzero"`
+}
+
+func (p *Problem) Error() string { return p.Detail }

@@ -1,0 +1,11 @@
+package engine
+
+import (
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/runtimes"
+)
+
+// languages is the one place that names every language package.
+func languages(cacheDir string) map[api.Language]runtimes.Runtime {
+	return map[api.Language]runtimes.Runtime{}
+}
