@@ -26,7 +26,10 @@ type Envelope struct {
 	ID      json.RawMessage `json:"id,omitzero"`
 	Script  string          `json:"script,omitzero"`
 	Version int             `json:"version,omitzero"`
-	Success bool            `json:"success"`
+	// OriginalBatch and OriginalIndex say where a replayed item was first submitted.
+	OriginalBatch string `json:"original_batch,omitzero"`
+	OriginalIndex *int64 `json:"original_index,omitzero"`
+	Success       bool   `json:"success"`
 	Outcome
 }
 
@@ -42,6 +45,10 @@ func (e *Envelope) AppendJSON(b []byte) []byte {
 	}
 	if e.Version != 0 {
 		b = strconv.AppendInt(append(b, `,"version":`...), int64(e.Version), 10)
+	}
+	if e.OriginalIndex != nil {
+		b = AppendString(append(b, `,"original_batch":`...), e.OriginalBatch)
+		b = strconv.AppendInt(append(b, `,"original_index":`...), *e.OriginalIndex, 10)
 	}
 	b = strconv.AppendBool(append(b, `,"success":`...), e.Success)
 	if len(e.Output) > 0 {

@@ -9,6 +9,8 @@ type Problem struct {
 	// Code and Line are set when a pushed script does not compile.
 	Code Code `json:"code,omitzero"`
 	Line int  `json:"line,omitzero"`
+	// Batch is set when the request failed after its batch was accepted.
+	Batch string `json:"batch,omitzero"`
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -24,3 +24,15 @@ type Script struct {
 	AllowHosts []string  `json:"allow_hosts,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
 }
+
+// ScriptRef identifies one version of a script.
+type ScriptRef struct {
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	Digest  string `json:"digest"`
+}
+
+// ScriptList holds every script's latest version, or one script's versions.
+type ScriptList struct {
+	Scripts []Script `json:"scripts"`
+}
