@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/cmd/petri/report"
+)
+
+func setFlagsFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "PETRI_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Annotations[cobra.FlagSetByCobraAnnotation] == nil {
+			if setErr := flags.Set(flag.Name, value); setErr != nil {
+				err = fmt.Errorf("%s: %w", name, setErr)
+			}
+		}
+	})
+	return err
+}
+
+// parsedFlag is a flag with no default to show, whose text a function takes in.
+type parsedFlag struct {
+	kind  string
+	parse func(string) error
+}
+
+func (f parsedFlag) Set(text string) error { return f.parse(text) }
+func (f parsedFlag) String() string        { return "" }
+func (f parsedFlag) Type() string          { return f.kind }
+
+func sizeFlag(bytes *int64) pflag.Value {
+	return parsedFlag{"size", func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return errors.New("give a size such as 256MiB")
+		}
+		*bytes = int64(size)
+		return nil
+	}}
+}
+
+func millisecondsFlag(milliseconds *int64) pflag.Value {
+	return parsedFlag{"duration", func(text string) error {
+		duration, err := time.ParseDuration(text)
+		if err != nil || duration < time.Millisecond {
+			return errors.New("give a duration of 1ms or more, such as 300ms or 5s")
+		}
+		*milliseconds = duration.Milliseconds()
+		return nil
+	}}
+}
+
+func timeFlag(moment *time.Time) pflag.Value {
+	return parsedFlag{"time", func(text string) (err error) {
+		for _, layout := range []string{time.RFC3339, time.DateOnly} {
+			if *moment, err = time.Parse(layout, text); err == nil {
+				return nil
+			}
+		}
+		return errors.New("give a time such as 2030-01-31T12:00:00Z, or a day in UTC such as 2030-01-31")
+	}}
+}
+
+func addLimitFlags(flags *pflag.FlagSet, limits *api.Limits) {
+	flags.Var(millisecondsFlag(&limits.TimeoutMS), "timeout", "time limit per item (default 5s)")
+	flags.Int64Var(&limits.Fuel, "fuel", 0, "fuel limit per item (default: in step with the time limit)")
+	flags.Var(sizeFlag(&limits.MemoryBytes), "memory", "memory limit per item (default 128MiB)")
+	flags.Var(sizeFlag(&limits.OutputBytes), "max-output", "size limit of an item's result (default 10MiB)")
+}
+
+func addJSONFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("json", false, "print JSON, one value a line")
+}
+
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json") // false for a command without the flag
+	return wanted
+}
+
+// printRecords prints a table, or JSON if the command was given --json.
+func printRecords[T any](cmd *cobra.Command, records []T, heading string, cells func(T) []any) error {
+	if wantsJSON(cmd) {
+		return report.JSON(cmd.OutOrStdout(), records...)
+	}
+	return report.Table(cmd.OutOrStdout(), records, heading, cells)
+}
+
+// printResults prints the envelopes that produce writes, and then the summary.
+func printResults(cmd *cobra.Command, produce func(*report.Results) error) error {
+	results := report.NewResults(cmd.OutOrStdout(), cmd.ErrOrStderr(), wantsJSON(cmd))
+	err := produce(results)
+	failed, finishErr := results.Finish()
+	switch {
+	case err != nil:
+		return err
+	case finishErr == nil && failed > 0:
+		return errItemsFailed
+	}
+	return finishErr
+}
