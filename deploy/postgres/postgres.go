@@ -3,7 +3,6 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -30,11 +30,12 @@ type Config struct {
 	Disposable bool
 }
 
-// Server is a running Postgres.
+// Server is a running Postgres. One goroutine at a time may use it.
 type Server struct {
 	home      *home
 	socketDir string
 	url       string
+	args      []string
 	process   *os.Process
 	exited    chan struct{}
 }
@@ -69,6 +70,14 @@ func (s *Server) PID() int { return s.process.Pid }
 // Exited is closed when the server has ended, for whatever reason.
 func (s *Server) Exited() <-chan struct{} { return s.exited }
 
+// Restart starts a server that has exited again, at the same URL.
+func (s *Server) Restart(ctx context.Context) error {
+	if err := s.boot(ctx); err != nil {
+		return fmt.Errorf("restart Postgres: %w", err)
+	}
+	return nil
+}
+
 // Stop disconnects all clients, and waits for the server to shut down.
 func (s *Server) Stop() {
 	if s.process != nil {
@@ -97,36 +106,43 @@ func (s *Server) start(ctx context.Context, config Config) error {
 		RawQuery: "port=5432&host=" + url.PathEscape(s.socketDir),
 	}).String()
 
-	args := []string{
+	s.args = []string{
 		"-D", s.home.childPath(dataName), "-k", `"` + childSocketDir + `"`, "-p", "5432", "-c", "listen_addresses=",
 		"-c", "jit=off", "-c", "log_checkpoints=off", "-c", "max_connections=200",
 		// An error's details quote the row, and rows hold tenants' data.
 		"-c", "log_error_verbosity=terse",
 	}
 	if config.Disposable {
-		args = append(args, "-c", "fsync=off")
+		s.args = append(s.args, "-c", "fsync=off")
 	}
+	if err := s.boot(ctx); err != nil {
+		return err
+	}
+	return os.WriteFile(s.home.path(urlName), []byte(s.url), 0o600)
+}
+
+// leftovers matches how Postgres refuses to start while a predecessor that has
+// died is not yet reaped, or its children have not yet noticed.
+var leftovers = regexp.MustCompile(`already exists|still in use`)
+
+func (s *Server) boot(ctx context.Context) error {
 	for attempt := 1; ; attempt++ {
-		if err := s.launch(args); err != nil {
+		if err := s.launch(); err != nil {
 			return err
 		}
 		err := s.awaitReady(ctx)
-		if err == nil {
-			return os.WriteFile(s.home.path(urlName), []byte(s.url), 0o600)
-		}
 		if !errors.Is(err, errExited) {
 			return err
 		}
-		// Postgres takes a predecessor that has died for a live one until it is reaped.
 		log, _ := os.ReadFile(s.home.path(logName))
-		if attempt == 50 || !bytes.Contains(log, []byte("already exists")) {
+		if attempt == 150 || !leftovers.Match(log) {
 			return fmt.Errorf("%w:\n%s", err, lastLines(log))
 		}
 		time.Sleep(10 * pollInterval)
 	}
 }
 
-func (s *Server) launch(args []string) error {
+func (s *Server) launch() error {
 	_ = os.Rename(s.home.path(logName), s.home.path(logName+".old")) // there is none at first
 	log, err := os.OpenFile(s.home.path(logName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -134,7 +150,7 @@ func (s *Server) launch(args []string) error {
 	}
 	defer log.Close()
 
-	server := s.home.command("postgres", args...)
+	server := s.home.command("postgres", s.args...)
 	server.Stdout, server.Stderr = log, log
 	dismiss, err := startWatched(server)
 	if err != nil {
