@@ -1,0 +1,138 @@
+package memory
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A page stays private, and so is copied back after every item, from the first
+// write to it until the slot is remapped. Remapping after every item would cost
+// twenty times the copying in page faults.
+const (
+	maxUsesBetweenRemaps = 2048
+	maxPrivateBytes      = 32 << 20
+	// What an item grew into is cleared, rather than given back, up to this much.
+	maxKeptGrowth = 8 << 20
+)
+
+// Slot is an address range that holds a private copy of one image.
+type Slot struct {
+	image    *Image
+	reserved []byte
+	// used is the most of reserved that the current item could reach.
+	used    int
+	uses    int
+	tracker tracker
+}
+
+// tracker finds the pages of a range that may have been written since it was
+// mapped. Its answer is valid until the next call.
+type tracker interface {
+	written(memory []byte) ([]span, error)
+}
+
+func newSlot(image *Image, capacity int, t tracker) (*Slot, error) {
+	reserved, err := unix.Mmap(-1, 0, roundUp(max(capacity, 1)), unix.PROT_READ|unix.PROT_WRITE, anonymous)
+	if err != nil {
+		return nil, fmt.Errorf("reserve %d MiB of address space: %w", capacity>>20, err)
+	}
+	s := &Slot{image: image, reserved: reserved, used: image.size, tracker: t}
+	if err := s.mapImage(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+const anonymous = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
+
+func roundUp(size int) int { return (size + pageSize - 1) &^ (pageSize - 1) }
+
+// Bytes is the first size bytes of the memory, at an address that never
+// changes. Beyond the image they are zero.
+func (s *Slot) Bytes(size int) []byte {
+	s.used = max(s.used, roundUp(size))
+	return s.reserved[:size:size]
+}
+
+// Capture makes an image of the first size bytes. The slot's image is its parent.
+func (s *Slot) Capture(size int) (*Image, error) {
+	memory := s.Bytes(size)
+	written := []span{{0, size}}
+	if s.tracker != nil {
+		var err error
+		if written, err = s.tracker.written(memory); err != nil {
+			return nil, fmt.Errorf("find written pages: %w", err)
+		}
+	}
+	return s.image.derive(memory, written)
+}
+
+// restore undoes every write. After an error the slot must not be used again.
+func (s *Slot) restore() error {
+	used := s.used
+	s.used = s.image.size
+	if s.uses++; s.tracker == nil || s.uses >= maxUsesBetweenRemaps {
+		return s.remap()
+	}
+	if kept := s.image.size + maxKeptGrowth; used > kept {
+		if err := s.mapOver(span{kept, used}, nil); err != nil {
+			return err
+		}
+		used = kept
+	}
+	written, err := s.tracker.written(s.reserved[:used])
+	if err != nil {
+		return err
+	}
+	total := 0
+	for _, w := range written {
+		total += w.end - w.start
+	}
+	if total > maxPrivateBytes {
+		return s.remap()
+	}
+	for _, w := range written {
+		s.image.read(s.reserved[w.start:w.end], w.start)
+	}
+	return nil
+}
+
+func (s *Slot) remap() error {
+	s.uses = 0
+	if err := s.mapOver(span{0, len(s.reserved)}, nil); err != nil {
+		return err
+	}
+	return s.mapImage()
+}
+
+func (s *Slot) mapImage() error {
+	// One write to a huge page would have 2 MiB copied back after every item.
+	avoidHugePages(s.reserved[:min(len(s.reserved), s.image.size+maxKeptGrowth)])
+	for _, e := range s.image.extents {
+		if err := s.mapOver(e.span, e.layer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mapOver replaces part of the slot by a private copy of from, or by zeros.
+func (s *Slot) mapOver(part span, from *layer) error {
+	fd, offset, flags := -1, 0, anonymous
+	if from != nil {
+		fd, offset, flags = int(from.file.Fd()), part.start, unix.MAP_PRIVATE
+	}
+	_, err := unix.MmapPtr(fd, int64(offset), unsafe.Pointer(&s.reserved[part.start]), uintptr(part.end-part.start),
+		unix.PROT_READ|unix.PROT_WRITE, flags|unix.MAP_FIXED)
+	if err != nil {
+		return fmt.Errorf("map memory: %w", err)
+	}
+	return nil
+}
+
+func (s *Slot) close() {
+	_ = unix.Munmap(s.reserved) // fails only for a range that is not mapped
+}
