@@ -1,0 +1,271 @@
+-- The queue's transactions are functions, so that each takes one round trip.
+
+create view task_details as
+select t.id, t.tenant_id, n.name as tenant, t.batch_id, t.chunk, t.lo, t.hi, t.first_hi, t.lane, t.language,
+       t.suspect, t.strikes, t.published_at, b.deadline, b.cancelled,
+       coalesce(s.id, 0) as script_id, coalesce(s.name, '') as script, coalesce(s.version, 0) as version,
+       coalesce(s.digest, '') as digest, c.limits, c.heads, c.inputs
+from tasks t
+join tenants n on n.id = t.tenant_id
+join batches b on b.id = t.batch_id
+join chunks c on c.batch_id = t.batch_id and c.first_index = t.chunk
+left join scripts s on s.id = c.script_id;
+
+create function insert_chunks(
+    p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
+    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[]
+) returns void language plpgsql as $$
+begin
+    insert into chunks (batch_id, tenant_id, first_index, last_index, script_id, language, limits, items, heads, inputs)
+    select p_batch, p_tenant, c.first, c.last, nullif(c.script, 0), c.language, c.limits, c.items, c.heads, c.inputs
+    from unnest(p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs)
+        as c (first, last, script, language, limits, items, heads, inputs);
+end
+$$;
+
+-- A lane with no backlog takes a batch of any size.
+create function backlog_is_full(p_tenant bigint, p_lane text, p_more bigint, p_limit bigint)
+returns boolean language plpgsql stable as $$
+begin
+    return p_limit > 0 and coalesce((
+        select sum(total - succeeded - failed) + p_more > p_limit from batches
+        where tenant_id = p_tenant and lane = p_lane and finished_at is null), false);
+end
+$$;
+
+-- Creates a batch and its tasks from the chunks given and those staged before.
+-- The verdict is accepted, repeated, conflict, full or expired. A batch of one
+-- task skips claim_tasks if its queue has room, which p_window and p_share give.
+create function accept_batch(
+    p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
+    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[],
+    p_lane text, p_replay boolean, p_seed bigint, p_clock timestamptz, p_deadline timestamptz, p_scripts bigint[],
+    p_total bigint, p_key text, p_hash bytea, p_staged boolean, p_flush boolean,
+    p_max_backlog bigint, p_window integer, p_share integer,
+    out verdict text, out batch uuid, out published uuid
+) language plpgsql as $$
+declare
+    has_room boolean := false;
+begin
+    batch := p_batch;
+    if p_key is not null then
+        perform pg_advisory_xact_lock(hashtextextended(p_key, p_tenant));
+        select case when request_hash = p_hash then 'repeated' else 'conflict' end, id into verdict, batch
+        from batches where tenant_id = p_tenant and idempotency_key = p_key;
+        if found then
+            return;
+        end if;
+        batch := p_batch;
+    end if;
+    if p_total > 0 and backlog_is_full(p_tenant, p_lane, p_total, p_max_backlog) then
+        verdict := 'full';
+        return;
+    end if;
+    if p_staged then
+        delete from uploads where batch_id = p_batch;
+        if not found then
+            verdict := 'expired';
+            return;
+        end if;
+    end if;
+
+    insert into batches (id, tenant_id, lane, replay, seed, clock, deadline, script_ids, total,
+                         idempotency_key, request_hash, finished_at)
+    values (p_batch, p_tenant, p_lane, p_replay, p_seed, p_clock, p_deadline, p_scripts, p_total,
+            p_key, p_hash, case when p_total = 0 then now() end);
+    perform insert_chunks(p_batch, p_tenant, p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs);
+
+    if p_window > 0 then
+        select count(*) filter (where language = p_language[1]) < p_window
+           and count(*) filter (where tenant_id = p_tenant) < p_share
+           and not exists (select from tasks where language = p_language[1] and lane = p_lane and published_at is null)
+        into has_room from tasks where lane = p_lane and published_at is not null;
+    end if;
+    if has_room then
+        insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language, published_at)
+        values (p_tenant, p_batch, p_first[1], 0, p_items[1], p_items[1], p_lane, p_language[1], now())
+        returning id into published;
+    else
+        insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language)
+        select p_tenant, p_batch, first_index, 0, items, items, p_lane, language from chunks where batch_id = p_batch;
+    end if;
+
+    if not p_flush then
+        set local synchronous_commit = off;
+    end if;
+    verdict := 'accepted';
+end
+$$;
+
+-- The tenant whose turn it is: of those with waiting tasks and under their limits,
+-- the one with the fewest published, and then the one that has waited longest.
+create function next_turn(
+    p_lane text, p_language text, p_share integer,
+    out tenant bigint, out published bigint, out last_batch uuid
+) language plpgsql as $$
+begin
+    -- Stepping through the index costs one probe a tenant, however many tasks wait.
+    with recursive waiting (id) as (
+        select min(tenant_id) from tasks where language = p_language and lane = p_lane and published_at is null
+        union all
+        select (select min(tenant_id) from tasks
+                where language = p_language and lane = p_lane and published_at is null and tenant_id > w.id)
+        from waiting w where w.id is not null
+    )
+    select w.id, p.count, u.batch_id into tenant, published, last_batch
+    from waiting w
+    cross join lateral (select max_concurrency from tenants where id = w.id limit 1) n
+    cross join lateral (select count(*) from tasks where lane = p_lane and tenant_id = w.id and published_at is not null) p
+    left join lateral (select * from turns where tenant_id = w.id and lane = p_lane and language = p_language limit 1) u on true
+    where p.count < least(p_share, nullif(n.max_concurrency, 0))
+    order by p.count, u.taken_at nulls first
+    limit 1;
+end
+$$;
+
+-- Marks up to p_limit waiting tasks as published, in turn by tenant, and within a
+-- tenant by batch. Each language has a window for all tenants and a share for one.
+create function claim_tasks(p_lane text, p_languages text[], p_windows integer[], p_shares integer[], p_limit integer)
+returns setof task_details language plpgsql as $$
+declare
+    room integer;
+    turn record;
+    task record;
+    claimed uuid[] := '{}';
+    claimed_id uuid;
+begin
+    -- A claim that a crash forgets is only made again.
+    set local synchronous_commit = off;
+    perform pg_advisory_xact_lock(1, hashtext(p_lane));
+    for i in 1 .. cardinality(p_languages) loop
+        continue when not exists (select from tasks where language = p_languages[i] and lane = p_lane and published_at is null);
+        select p_windows[i] - count(*) into room from tasks
+        where lane = p_lane and language = p_languages[i] and published_at is not null;
+
+        while cardinality(claimed) < p_limit loop
+            select * into turn from next_turn(p_lane, p_languages[i], p_shares[i]);
+            -- A tenant with nothing published may overfill the window, and so waits one round less.
+            exit when turn.tenant is null or (room <= 0 and turn.published > 0) or room <= -p_windows[i];
+
+            select id, batch_id into task from tasks
+            where language = p_languages[i] and lane = p_lane and tenant_id = turn.tenant and published_at is null
+              and batch_id > turn.last_batch
+            order by batch_id, chunk, lo limit 1 for update skip locked;
+            if not found then
+                select id, batch_id into task from tasks
+                where language = p_languages[i] and lane = p_lane and tenant_id = turn.tenant and published_at is null
+                order by batch_id, chunk, lo limit 1 for update skip locked;
+                exit when not found;
+            end if;
+
+            update tasks set published_at = now() where id = task.id;
+            insert into turns values (turn.tenant, p_lane, p_languages[i], task.batch_id, clock_timestamp())
+            on conflict (tenant_id, lane, language) do update set batch_id = excluded.batch_id, taken_at = excluded.taken_at;
+            claimed := claimed || task.id;
+            room := room - 1;
+        end loop;
+    end loop;
+    foreach claimed_id in array claimed loop
+        return query select * from task_details where id = claimed_id;
+    end loop;
+end
+$$;
+
+-- Makes waiting tasks, of p_piece items each, of a task's items after the first p_keep.
+create function requeue_rest(p_task tasks, p_keep integer, p_piece integer, p_suspect boolean, p_strikes integer)
+returns void language plpgsql as $$
+begin
+    insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language, suspect, strikes)
+    select p_task.tenant_id, p_task.batch_id, p_task.chunk, lo, least(lo + p_piece, p_task.hi), least(lo + p_piece, p_task.hi),
+           p_task.lane, p_task.language, p_suspect or p_task.suspect, p_strikes
+    from generate_series(p_task.lo + p_keep, p_task.hi - 1, p_piece) as lo;
+end
+$$;
+
+create function shed_task(p_task uuid, p_keep integer, p_piece integer, p_suspect boolean)
+returns void language plpgsql as $$
+declare
+    task tasks;
+begin
+    select * into task from tasks where id = p_task and hi - lo > p_keep for update;
+    if found then
+        update tasks set hi = lo + p_keep where id = p_task;
+        perform requeue_rest(task, p_keep, p_piece, p_suspect, 0);
+    end if;
+end
+$$;
+
+-- Closes the failures of items that a replay has run with success.
+create function mend_failures(p_tenant bigint, p_mended jsonb) returns void language plpgsql as $$
+declare
+    mended record;
+begin
+    for mended in select * from jsonb_to_recordset(p_mended) as m (original_batch uuid, block bigint, indexes bigint[]) loop
+        update failures set indexes = array(select unnest(indexes) except select unnest(mended.indexes) order by 1)
+        where tenant_id = p_tenant and original_batch = mended.original_batch and block = mended.block
+          and indexes && mended.indexes;
+        delete from failures
+        where tenant_id = p_tenant and original_batch = mended.original_batch and block = mended.block
+          and indexes = '{}';
+    end loop;
+end
+$$;
+
+-- Trades a task for the outcomes of its first items, their charge, and new tasks
+-- for the rest. Only one caller can delete the task, so a repeat stores and bills
+-- nothing. more_waiting says whether the lane has tasks to publish.
+create function complete_task(
+    p_task uuid, p_piece integer, p_suspect boolean, p_strikes integer,
+    p_script text, p_runtime text, p_succeeded integer, p_failed integer, p_code_us bigint,
+    p_first bigint, p_last bigint, p_envelopes bytea, p_failures jsonb, p_mended jsonb,
+    out stored boolean, out finished boolean, out more_waiting boolean
+) language plpgsql as $$
+declare
+    task tasks;
+    done integer := p_succeeded + p_failed;
+begin
+    delete from tasks where id = p_task and hi - lo >= done returning * into task;
+    stored := found;
+    finished := false;
+    more_waiting := false;
+    if not stored then
+        return;
+    end if;
+    if task.hi - task.lo > done then
+        perform requeue_rest(task, done, p_piece, p_suspect, p_strikes);
+    end if;
+    more_waiting := exists (select from tasks where language = task.language and lane = task.lane and published_at is null);
+    if done = 0 then
+        return;
+    end if;
+
+    insert into results (batch_id, first_index, last_index, tenant_id, failed, envelopes)
+    values (task.batch_id, p_first, p_last, task.tenant_id, p_failed, p_envelopes);
+    if p_failures is not null then
+        insert into failures (tenant_id, batch_id, original_batch, block, indexes, script, version, code, message)
+        select task.tenant_id, task.batch_id, f.* from jsonb_to_recordset(p_failures)
+            as f (original_batch uuid, block bigint, indexes bigint[], script text, version integer, code text, message text);
+    end if;
+
+    update batches set
+        succeeded = succeeded + p_succeeded,
+        failed = failed + p_failed,
+        finished_at = case when succeeded + failed + done = total then now() end,
+        runtimes = case when p_runtime = '' or p_runtime = any (runtimes) then runtimes else (runtimes || p_runtime)[:32] end
+    where id = task.batch_id
+    returning finished_at is not null into finished;
+
+    if p_mended is not null then
+        -- Two replays of the same failures would otherwise lock their rows in different orders.
+        perform pg_advisory_xact_lock(2, task.tenant_id::integer);
+        perform mend_failures(task.tenant_id, p_mended);
+    end if;
+
+    insert into usage as u (tenant_id, day, script, shard, succeeded, failed, code_us)
+    values (task.tenant_id, (now() at time zone 'UTC')::date, p_script, pg_backend_pid() % 8, p_succeeded, p_failed, p_code_us)
+    on conflict (tenant_id, day, script, shard) do update set
+        succeeded = u.succeeded + excluded.succeeded,
+        failed = u.failed + excluded.failed,
+        code_us = u.code_us + excluded.code_us;
+end
+$$;
