@@ -1,0 +1,144 @@
+package dispatcher
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+	"github.com/rs/zerolog"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/frame"
+	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/store"
+)
+
+const (
+	// envelopesFormat is the first byte of a stored row of results. Each of its
+	// entries is an index, whether the item failed, and the envelope as JSON.
+	envelopesFormat = 1
+	// maxCauseBytes is how much of a message tells one cause from another.
+	maxCauseBytes = 500
+)
+
+// complete is the one way in which items get outcomes. It ends a task with the
+// outcomes of its first items, and reports false if another call got there first.
+func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []api.Outcome, c store.Completion) (bool, error) {
+	heads, err := taskHeads(task)
+	if err != nil {
+		return false, err
+	}
+	c.Task, c.Script = task.ID, task.Script.Name
+	lastEnvelope := record(&c, task.Batch, heads, outcomes)
+	done, err := d.store.Complete(ctx, &c)
+	if err != nil || !done.Stored {
+		return false, err
+	}
+
+	if len(outcomes) > 0 {
+		// A single run that waits here is handed its envelope, and need not read it back.
+		if task.Lane != api.LaneInteractive || !d.watchers.hand(task.Batch, lastEnvelope) {
+			d.watchers.wake(task.Batch)
+			d.link.Announce(wire.SubjectProgress, task.Batch[:])
+		}
+	}
+	if done.MoreWaiting || task.Lane == api.LaneBulk {
+		d.schedulers[task.Lane].kick()
+	}
+	d.metrics.observe(task, outcomes, done.Finished)
+	if done.Finished {
+		d.batchEvent(task.Lane, task.Tenant, task.Batch).Msg("finished a batch")
+	}
+	return true, nil
+}
+
+func taskHeads(task *store.Task) ([]head, error) {
+	heads, err := decodeHeads(task.Heads, task.Script.Name, task.Script.Version)
+	if err != nil {
+		return nil, err
+	}
+	if task.Hi > len(heads) {
+		return nil, fmt.Errorf("task %s reaches past its chunk", task.ID)
+	}
+	return heads[task.Lo:task.Hi], nil
+}
+
+// record writes outcomes into c as envelopes, counts, failures and mends, and
+// returns the last envelope.
+func record(c *store.Completion, batch uuid.UUID, heads []head, outcomes []api.Outcome) (envelope []byte) {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	c.First, c.Last = heads[0].index, heads[len(outcomes)-1].index
+	size := 1
+	for i := range outcomes {
+		size += 96 + len(heads[i].id) + len(heads[i].script) + wire.OutcomeBytes(&outcomes[i])
+	}
+	c.Envelopes = append(make([]byte, 0, size), envelopesFormat)
+
+	var ledger failureLedger
+	for i := range outcomes {
+		h, outcome := &heads[i], &outcomes[i]
+		e := h.envelope(outcome)
+		envelope = e.AppendJSON(envelope[:0])
+		c.Envelopes = frame.AppendBytes(frame.AppendBool(frame.AppendInt(c.Envelopes, h.index), !e.Success), envelope)
+		c.CodeMicros += wire.Microseconds(outcome.CodeMS)
+		if e.Success {
+			c.Succeeded++
+		} else {
+			c.Failed++
+		}
+		ledger.note(batch, h, outcome.Error)
+	}
+	c.Failures, c.Mended = ledger.failures, ledger.mended
+	return envelope
+}
+
+// failureLedger gathers the failures that a report opens, and those that it mends.
+type failureLedger struct {
+	failures []store.Failure
+	rows     map[failureKey]int
+	mended   []store.Originals
+}
+
+type failureKey struct {
+	store.Block
+	store.Cause
+}
+
+func (l *failureLedger) note(batch uuid.UUID, h *head, failure *api.Error) {
+	at := place{batch, h.index}
+	if h.original != nil {
+		at = *h.original
+	}
+	block := store.Block{Batch: at.batch, Number: at.index / store.BlockItems}
+	switch {
+	case failure != nil:
+		key := failureKey{block, store.Cause{Script: h.script, Version: h.version, Code: failure.Code, Message: printable(failure.Message, maxCauseBytes)}}
+		row, known := l.rows[key]
+		if !known {
+			if l.rows == nil {
+				l.rows = map[failureKey]int{}
+			}
+			row, l.rows[key] = len(l.failures), len(l.failures)
+			l.failures = append(l.failures, store.Failure{Originals: store.Originals{Block: block}, Cause: key.Cause})
+		}
+		l.failures[row].Indexes = append(l.failures[row].Indexes, at.index)
+	case h.original != nil:
+		// A replay is in the order of its originals, so a block's items are adjacent.
+		if len(l.mended) == 0 || l.mended[len(l.mended)-1].Block != block {
+			l.mended = append(l.mended, store.Originals{Block: block})
+		}
+		last := &l.mended[len(l.mended)-1]
+		last.Indexes = append(last.Indexes, at.index)
+	}
+}
+
+// batchEvent starts a log line. Single runs are too many to log by default.
+func (d *Dispatcher) batchEvent(lane api.Lane, tenant string, batch uuid.UUID) *zerolog.Event {
+	level := zerolog.InfoLevel
+	if lane == api.LaneInteractive {
+		level = zerolog.DebugLevel
+	}
+	return d.log.WithLevel(level).Str("tenant", tenant).Stringer("batch", batch)
+}

@@ -1,0 +1,157 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/dispatcher"
+	"github.com/petri-run/petri/store"
+)
+
+func (h *handler) submit(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
+	p := paramsOf(r)
+	options, defaults := p.batchOptions(), api.Item{Script: p.Get("script"), Version: p.version()}
+	if p.err != nil {
+		return p.err
+	}
+	accept := h.acceptJSON
+	if isNDJSON(r) {
+		accept = h.acceptNDJSON
+	}
+	batch, err := accept(w, r, tenant, defaults, &options)
+	if err != nil {
+		return err
+	}
+	return h.answerWithBatch(w, r, tenant, batch, options.Wait)
+}
+
+func (h *handler) acceptNDJSON(w http.ResponseWriter, r *http.Request, tenant store.Tenant, defaults api.Item, options *api.BatchOptions) (api.Batch, error) {
+	body, idempotency, err := openBody(w, r)
+	if err != nil {
+		return api.Batch{}, err
+	}
+	return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
+		Timeout: options.Timeout, Now: options.Now, Idempotency: idempotency,
+		Items: func(add func(*dispatcher.Entry) error) error { return readLines(body, defaults, add) },
+	})
+}
+
+// acceptJSON lets the body's options override those of the query.
+func (h *handler) acceptJSON(w http.ResponseWriter, r *http.Request, tenant store.Tenant, defaults api.Item, options *api.BatchOptions) (api.Batch, error) {
+	body, err := h.readBody(w, r, tenant)
+	if err != nil {
+		return api.Batch{}, err
+	}
+	defer body.release()
+	var s scanner
+	var entries []dispatcher.Entry
+	err = s.scan(body.data, func() (err error) {
+		entries, err = s.batch(defaults, options)
+		return err
+	})
+	if err != nil {
+		return api.Batch{}, malformed(err)
+	}
+	return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
+		Timeout: options.Timeout, Now: options.Now, Idempotency: body.idempotency, Items: dispatcher.Entries(entries...),
+	})
+}
+
+func (s *scanner) batch(defaults api.Item, options *api.BatchOptions) (entries []dispatcher.Entry, err error) {
+	if s.decoder.PeekKind() != '{' {
+		if _, err := s.value(); err != nil {
+			return nil, err
+		}
+		return nil, badRequest(`the body must be an object, such as {"items": [...]}`)
+	}
+	err = s.members(func(name []byte) (err error) {
+		switch string(name) {
+		case "items":
+			entries, err = s.items(defaults)
+			return err
+		case "wait":
+			return s.option(name, "true or false", &options.Wait)
+		case "timeout":
+			return s.option(name, "a number of seconds", &options.Timeout)
+		case "now":
+			return s.option(name, "an RFC 3339 time", &options.Now)
+		}
+		return badRequest("the body has an unknown member %.80q; for an item a line, send Content-Type: %s", name, ndjsonType)
+	})
+	if err == nil && entries == nil {
+		err = badRequest("items is missing")
+	}
+	return entries, err
+}
+
+func (s *scanner) option(name []byte, expected string, into any) error {
+	value, err := s.value()
+	if err == nil && json.Unmarshal(value, into) != nil {
+		return badRequest("%s must be %s", name, expected)
+	}
+	return err
+}
+
+func (s *scanner) items(defaults api.Item) ([]dispatcher.Entry, error) {
+	opening, err := s.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	if opening.Kind() != '[' {
+		return nil, badRequest("items must be an array")
+	}
+	entries := []dispatcher.Entry{}
+	for s.decoder.PeekKind() != ']' {
+		if len(entries) == api.MaxRequestItems {
+			return nil, problemf(http.StatusRequestEntityTooLarge, "the request has over %d items; NDJSON streams any number", api.MaxRequestItems)
+		}
+		entries = append(entries, dispatcher.Entry{Item: defaults})
+		if err := s.item(&entries[len(entries)-1]); err != nil {
+			return nil, err
+		}
+	}
+	_, err = s.decoder.ReadToken()
+	return entries, err
+}
+
+func (h *handler) run(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
+	p := paramsOf(r)
+	options, defaults := p.batchOptions(), api.Item{Script: r.PathValue("name"), Version: p.version()}
+	if p.err != nil {
+		return p.err
+	}
+	body, err := h.readBody(w, r, tenant)
+	if err != nil {
+		return err
+	}
+	defer body.release()
+	var s scanner
+	var entry dispatcher.Entry
+	err = s.scan(body.data, func() error {
+		entry = dispatcher.Entry{Item: defaults}
+		return s.item(&entry)
+	})
+	if err != nil {
+		return malformed(err)
+	}
+	if entry.Script != defaults.Script {
+		return badRequest("the item names the script %.140q, and the path another", entry.Script)
+	}
+
+	id, envelope, err := h.dispatcher.RunOne(r.Context(), tenant, dispatcher.Request{
+		Timeout: options.Timeout, Now: options.Now, Idempotency: body.idempotency, Items: dispatcher.Entries(entry),
+	})
+	if err != nil {
+		problem := h.problemOf(r, tenant, err)
+		if id != uuid.Nil {
+			problem.Batch = id.String()
+		}
+		return problem
+	}
+	answer := append(make([]byte, 0, len(envelope)+64), `{"batch":"`+id.String()+`",`...)
+	writeBody(w, http.StatusOK, jsonType, append(answer, envelope[1:]...))
+	return nil
+}

@@ -1,0 +1,103 @@
+package dispatcher
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/store"
+)
+
+// Failures counts open failures by cause, and lists the largest groups.
+func (d *Dispatcher) Failures(ctx context.Context, tenant store.Tenant, filter api.FailureFilter, limit int) (api.FailureList, error) {
+	if err := d.checkFilter(ctx, tenant, &filter); err != nil {
+		return api.FailureList{}, err
+	}
+	return d.store.FailureGroups(ctx, tenant.ID, filter, limit)
+}
+
+// Replay accepts a new batch of the open failures that the request selects, in
+// the order of their first submission. Each keeps its input, clock and seed.
+func (d *Dispatcher) Replay(ctx context.Context, tenant store.Tenant, request api.ReplayRequest, idempotency Idempotency) (api.Batch, error) {
+	if err := d.checkFilter(ctx, tenant, &request.FailureFilter); err != nil {
+		return api.Batch{}, err
+	}
+	s, err := d.begin(tenant, Request{Idempotency: idempotency})
+	if err != nil {
+		return api.Batch{}, err
+	}
+	s.batch.Replay = true
+	return s.accept(ctx, func(ctx context.Context) error {
+		var block store.Block
+		for {
+			failures, err := d.store.Failures(ctx, tenant.ID, request.FailureFilter, block)
+			if err != nil || len(failures) == 0 {
+				return err
+			}
+			for len(failures) > 0 {
+				block = failures[0].Block
+				end := slices.IndexFunc(failures, func(f store.Failure) bool { return f.Block != block })
+				if end < 0 {
+					end = len(failures)
+				}
+				if err := s.addFailures(ctx, block.Batch, failures[:end], request.Latest); err != nil {
+					return err
+				}
+				failures = failures[end:]
+			}
+		}
+	})
+}
+
+// addFailures adds the failures of one block.
+func (s *submission) addFailures(ctx context.Context, original uuid.UUID, failures []store.Failure, latest bool) error {
+	// The version that failed is not the original's if this replays a replay.
+	versions := map[int64]int{}
+	for _, failure := range failures {
+		for _, index := range failure.Indexes {
+			if versions[index] = failure.Version; latest {
+				versions[index] = 0
+			}
+		}
+	}
+	err := s.d.readItems(ctx, s.batch.Tenant, original, slices.Sorted(maps.Keys(versions)), func(h head, in *wire.Input) error {
+		h.original, h.version = &place{original, h.index}, versions[h.index]
+		if h.refusal != nil && h.refusal.Code == api.CodeScriptNotFound {
+			h.refusal = nil // it may have been pushed since
+		}
+		return s.add(ctx, h, in)
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil // retention has deleted the original
+	}
+	return err
+}
+
+func (d *Dispatcher) checkFilter(ctx context.Context, tenant store.Tenant, filter *api.FailureFilter) error {
+	for _, code := range filter.Codes {
+		if !slices.Contains(api.Codes(), code) {
+			return refuse(Invalid, "%.40q is not an error code; the codes are %v", code, api.Codes())
+		}
+	}
+	if text := filter.Script + filter.Message; strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
+		return refuse(Invalid, "script and message must be UTF-8 text without NUL")
+	}
+	filter.Message = printable(filter.Message, maxCauseBytes)
+	if filter.Batch == "" {
+		return nil
+	}
+	id, err := uuid.Parse(filter.Batch)
+	if err != nil {
+		return store.ErrNotFound
+	}
+	filter.Batch = id.String()
+	_, err = d.store.Batch(ctx, tenant.ID, id)
+	return err
+}

@@ -1,0 +1,69 @@
+package dispatcher
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/store"
+)
+
+const (
+	// maxRemarksBytes is well above what logs, warnings and an error can reach.
+	maxRemarksBytes = 1 << 20
+	// overrunMS is the most that is billed past an item's time limit.
+	overrunMS = 100
+)
+
+// checkReport finds what no sound executor would send, and caps the charges.
+// Its error quotes nothing from the report, since it is logged.
+func checkReport(report *wire.Report, task *store.Task) error {
+	if sent := task.FirstHi - task.Lo; len(report.Outcomes) > sent {
+		return fmt.Errorf("%d outcomes for %d items", len(report.Outcomes), sent)
+	}
+	for i := range report.Outcomes {
+		o := &report.Outcomes[i]
+		if err := checkOutcome(o, task.Limits); err != nil {
+			return fmt.Errorf("outcome %d: %w", i, err)
+		}
+		o.CodeMS, o.Fuel = min(o.CodeMS, float64(task.Limits.TimeoutMS+overrunMS)), min(o.Fuel, task.Limits.Fuel)
+	}
+	return nil
+}
+
+func checkOutcome(o *api.Outcome, limits api.Limits) error {
+	switch {
+	case o.CodeMS < 0 || o.Fuel < 0:
+		return errors.New("its time or fuel is negative")
+	case wire.OutcomeBytes(o)-len(o.Output) > maxRemarksBytes:
+		return errors.New("its logs, warnings or error are too long")
+	case o.Error != nil && len(o.Output) > 0:
+		return errors.New("it has both an output and an error")
+	case o.Error != nil:
+		return checkCode(o.Error.Code)
+	case int64(len(o.Output)) > limits.OutputBytes:
+		return errors.New("its output is past the limit")
+	case !isOneLineOfJSON(o.Output):
+		return errors.New("its output is not one line of JSON")
+	}
+	return nil
+}
+
+func checkCode(code api.Code) error {
+	dispatchersOwn := code == api.CodeCancelled || code == api.CodeDeadlineExceeded || code == api.CodeScriptNotFound
+	if dispatchersOwn || !slices.Contains(api.Codes(), code) {
+		return errors.New("its error code is not one that an executor gives")
+	}
+	return nil
+}
+
+func isOneLineOfJSON(value []byte) bool {
+	return bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 &&
+		utf8.Valid(value) && jsontext.Value(value).IsValid(api.LenientJSON)
+}

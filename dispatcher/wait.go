@@ -1,0 +1,122 @@
+package dispatcher
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/store"
+)
+
+const (
+	// pollInterval makes up for news of progress that was lost.
+	pollInterval = 250 * time.Millisecond
+	// awaitedGrace is how long an awaited item waits for a language that other executors lack.
+	awaitedGrace = 3 * time.Second
+	// aloneGrace is how long a single run waits while no executor at all is up.
+	aloneGrace = 10 * time.Second
+	// outageGrace is how long a waiter outlasts the loss of Postgres.
+	outageGrace = 30 * time.Second
+)
+
+// waiter is a request that waits for a batch.
+type waiter struct {
+	d        *Dispatcher
+	batch    uuid.UUID
+	progress <-chan []byte
+	stop     func()
+	// impatient fails the items whose language is on offer nowhere.
+	impatient bool
+	single    bool
+	// lastRead is when the store last answered.
+	lastRead time.Time
+}
+
+func (d *Dispatcher) newWaiter(batch uuid.UUID, impatient bool) *waiter {
+	w := &waiter{d: d, batch: batch, impatient: impatient, lastRead: time.Now()}
+	w.progress, w.stop = d.watchers.watch(batch)
+	return w
+}
+
+// pause returns when the store is worth reading again, or with a single run's envelope.
+func (w *waiter) pause(ctx context.Context) ([]byte, error) {
+	timer := time.NewTimer(pollInterval)
+	defer timer.Stop()
+	select {
+	case envelope := <-w.progress:
+		return envelope, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-timer.C:
+	}
+	lacking, emptyFor := w.d.fleet.lacking(awaitedGrace)
+	if w.single && emptyFor > aloneGrace {
+		lacking = api.Languages()
+	}
+	if w.impatient && len(lacking) > 0 {
+		// A failure here is tried again after the next pause.
+		_, _ = w.d.giveUpPage(ctx, store.TaskQuery{Batch: w.batch, Languages: lacking}, w.d.reasonToNeverRun)
+	}
+	return nil, nil
+}
+
+// fatal returns the error of a read unless it is worth waiting out.
+func (w *waiter) fatal(err error) error {
+	if err == nil {
+		w.lastRead = time.Now()
+	} else if !errors.Is(err, store.ErrNotFound) && time.Since(w.lastRead) < outageGrace {
+		return nil
+	}
+	return err
+}
+
+// Wait returns a batch once every item has its outcome. Giving up changes nothing.
+func (d *Dispatcher) Wait(ctx context.Context, tenant store.Tenant, id uuid.UUID) (api.Batch, error) {
+	w := d.newWaiter(id, true)
+	defer w.stop()
+	for {
+		batch, err := d.store.Batch(ctx, tenant.ID, id)
+		if err = w.fatal(err); err != nil || batch.State.Final() {
+			return batch, err
+		}
+		if _, err := w.pause(ctx); err != nil {
+			return batch, err
+		}
+	}
+}
+
+// RunOne runs a request of one item on the interactive lane, and returns its
+// envelope as JSON. If an error comes with a batch, the item may still run.
+func (d *Dispatcher) RunOne(ctx context.Context, tenant store.Tenant, request Request) (id uuid.UUID, envelope []byte, err error) {
+	request.Lane = api.LaneInteractive
+	s, err := d.begin(tenant, request)
+	if err != nil {
+		return uuid.Nil, nil, err
+	}
+	s.batch.SkipFlush = true
+	w := d.newWaiter(s.batch.ID, true)
+	defer w.stop()
+	batch, err := s.accept(ctx, s.readEntries)
+	if err != nil {
+		return uuid.Nil, nil, err
+	}
+	if id = uuid.MustParse(batch.ID); id != s.batch.ID { // a repeat
+		w = d.newWaiter(id, true)
+		defer w.stop()
+		d.watchers.wake(id)
+	}
+	w.single = true
+	for envelope == nil && err == nil {
+		if envelope, err = w.pause(ctx); envelope == nil && err == nil {
+			envelope, err = d.Envelope(ctx, tenant, id, 0)
+			err = w.fatal(err)
+		}
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return uuid.Nil, nil, unavailable("the database restarted before the item was stored; send it again")
+	}
+	return id, envelope, err
+}

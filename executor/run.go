@@ -1,0 +1,142 @@
+package executor
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/runtimes"
+)
+
+const (
+	// timeSlice is how long a task keeps its slot while it has items left.
+	timeSlice = 100 * time.Millisecond
+	// childSlice is longer, to be worth a child's start.
+	childSlice = time.Second
+	// maxDeliveries is for a task that kills executors even from a child, as
+	// through the kernel's out-of-memory killer.
+	maxDeliveries = 10
+)
+
+// runner runs items of one script: in this process, or in a child.
+type runner interface {
+	// run returns a cancelled outcome if ctx ends first.
+	run(ctx context.Context, item *runtimes.Item) api.Outcome
+	close()
+}
+
+// run returns the outcomes of the task's first items: as many as fit a slice of
+// time and a report. With an error there are none.
+func (j *job) run(ctx context.Context) ([]api.Outcome, error) {
+	inputs, err := j.inputs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if j.deliveries > maxDeliveries {
+		if len(inputs) > 1 { // which item it is remains to be seen
+			_, err := j.ask(ctx, wire.SubjectShed, wire.Shed{Task: j.task.ID, Keep: 1, Suspect: true}.Encode())
+			return nil, err
+		}
+		j.e.metrics.crashes.Inc()
+		return []api.Outcome{crashed()}, nil
+	}
+
+	release, err := j.e.memory[j.queue.Lane].reserve(ctx, j.task.Limits)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	open, slice := j.openHere, timeSlice
+	if j.suspect() {
+		j.e.metrics.isolated.Inc()
+		j.event(zerolog.InfoLevel).Uint64("deliveries", j.deliveries).Msg("running a task in a child, since an executor was lost with it")
+		open, slice = j.openChild, childSlice
+	}
+	r, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	return j.runItems(ctx, r, inputs, slice), nil
+}
+
+func (j *job) runItems(ctx context.Context, r runner, inputs []wire.Input, slice time.Duration) []api.Outcome {
+	outcomes := make([]api.Outcome, 0, len(inputs))
+	progress := progress{end: len(inputs)}
+	if len(inputs) > 1 {
+		defer time.AfterFunc(slice, func() { j.endSlice(&progress) }).Stop()
+	}
+	var item runtimes.Item
+	for bytes := 0; bytes < wire.MaxTaskBytes && j.e.pulling.Err() == nil && ctx.Err() == nil && progress.startNext(); {
+		in := &inputs[len(outcomes)]
+		item = runtimes.Item{Data: in.Data, Context: in.Context, Limits: j.task.ItemLimits(in), Now: in.Now, Seed: in.Seed, Index: in.Index}
+		outcome := r.run(ctx, &item)
+		if outcome.Error != nil && outcome.Error.Code == api.CodeCancelled {
+			break
+		}
+		outcomes = append(outcomes, outcome)
+		bytes += wire.OutcomeBytes(&outcome)
+	}
+	progress.finish()
+	return outcomes
+}
+
+// endSlice makes the running item the task's last. If that item takes its time,
+// the others are given up at once, for free slots to take.
+func (j *job) endSlice(p *progress) {
+	keep, shrunk := p.endAfterCurrent()
+	if !shrunk || !sleep(j.e.reporting, timeSlice/4) || p.isFinished() {
+		return
+	}
+	// If this is lost, the report gives them up later.
+	_, _ = j.e.link.Request(j.e.reporting, requestTimeout, wire.SubjectShed, wire.Shed{Task: j.task.ID, Keep: keep, Suspect: j.suspect()}.Encode())
+}
+
+// progress is how far a task's run has come, and how far it may go.
+type progress struct {
+	mu           sync.Mutex
+	started, end int
+	finished     bool
+}
+
+func (p *progress) startNext() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.started == p.end {
+		return false
+	}
+	p.started++
+	return true
+}
+
+func (p *progress) endAfterCurrent() (end int, shrunk bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := p.end
+	p.end = max(1, p.started)
+	return p.end, p.end < before
+}
+
+func (p *progress) finish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.finished = true
+}
+
+func (p *progress) isFinished() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.finished
+}
+
+func crashed() api.Outcome {
+	return runtimes.Fail(api.Errorf(api.CodeExecutorCrashed, "the item killed the process that ran it, more than once"))
+}
+
+func interrupted() api.Outcome {
+	return runtimes.Fail(api.Errorf(api.CodeCancelled, "the item was stopped"))
+}
