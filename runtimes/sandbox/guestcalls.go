@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"math"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,14 +23,16 @@ func GuestCalls() map[string]HostFunc {
 		return HostFunc{"ii:", func(in *Instance, stack []uint64) { use(in, in.Bytes(stack[0], stack[1])) }}
 	}
 	return map[string]HostFunc{
-		"read_input": {"i:", readInput},
-		"output":     withText((*Instance).WriteOutput),
-		"log":        withText((*Instance).Log),
-		"warn":       withText((*Instance).Warn),
-		"fail":       {"iiiiii:", fail},
-		"helper":     {"iii:i", callHelper},
-		"fetch":      {"iiii:i", fetch},
-		"read_reply": {"i:", readReply},
+		"read_input":    {"i:", readInput},
+		"output":        withText((*Instance).WriteOutput),
+		"log":           withText((*Instance).Log),
+		"warn":          withText((*Instance).Warn),
+		"fail":          {"iiiiii:", fail},
+		"format_number": {"Fi:i", formatNumber},
+		"parse_number":  {"ii:F", parseNumber},
+		"helper":        {"iii:i", callHelper},
+		"fetch":         {"iiii:i", fetch},
+		"read_reply":    {"i:", readReply},
 	}
 }
 
@@ -53,6 +57,16 @@ func fail(in *Instance, stack []uint64) {
 		in.Abort(in.MemoryError())
 	}
 	in.Fail(codes[kind], in.Bytes(stack[1], stack[2]), in.Bytes(stack[3], stack[4]), int(int32(stack[5])))
+}
+
+func formatNumber(in *Instance, stack []uint64) {
+	const numberTextSize = 32
+	stack[0] = uint64(len(jsontext.AppendFloat(in.Bytes(stack[1], numberTextSize)[:0], math.Float64frombits(stack[0]), 64)))
+}
+
+func parseNumber(in *Instance, stack []uint64) {
+	number, _ := strconv.ParseFloat(string(in.Bytes(stack[0], stack[1])), 64) // out of range is an infinity
+	stack[0] = math.Float64bits(number)
 }
 
 // Reply keeps the answer to a host call for read_reply, and returns what that
