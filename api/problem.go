@@ -6,7 +6,7 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
-	// Code and Line are set when a pushed script does not compile.
+	// Code and Line are set when a pushed script does not compile, or its language is on offer nowhere.
 	Code Code `json:"code,omitzero"`
 	Line int  `json:"line,omitzero"`
 	// Batch is set when the request failed after its batch was accepted.

@@ -110,7 +110,7 @@ func (d *Dispatcher) handleShed(ctx context.Context, message []byte) ([]byte, er
 func (d *Dispatcher) handleSource(ctx context.Context, id []byte) ([]byte, error) {
 	return d.withTask(ctx, id, func(task *store.Task) ([]byte, error) {
 		code, err := d.store.Source(ctx, task.TenantID, task.ScriptID)
-		source := wire.Source{Key: taskMessage(task).ScriptKey, Language: task.Language, Limits: task.Limits, Code: code}
+		source := wire.Source{Tenant: task.Tenant, Key: taskMessage(task).ScriptKey, Language: task.Language, Limits: task.Limits, Code: code}
 		return source.Encode(), err
 	})
 }

@@ -18,8 +18,8 @@ const (
 )
 
 // Error is a refusal whose message is meant for the caller. The dispatcher also
-// returns the store's named errors, and an *api.Error for a script that does
-// not compile. Any other error is for the operator's eyes only.
+// returns the store's named errors, and an *api.Error for a script that cannot
+// be compiled. Any other error is for the operator's eyes only.
 type Error struct {
 	Kind    Kind
 	Message string

@@ -42,7 +42,9 @@ func (d *Dispatcher) Push(ctx context.Context, tenant store.Tenant, name string,
 		Limits: spec.Limits, AllowHosts: spec.AllowHosts,
 	}
 	limits := underCeilings(spec.Limits, tenant.Ceilings)
-	source := &wire.Source{Key: scriptKey(tenant.ID, spec.Language, script.Digest, limits), Language: spec.Language, Limits: limits, Code: code}
+	source := &wire.Source{
+		Tenant: tenant.Name, Key: scriptKey(tenant.ID, spec.Language, script.Digest, limits), Language: spec.Language, Limits: limits, Code: code,
+	}
 	if err := d.check(ctx, source); err != nil {
 		return api.Script{}, err
 	}
@@ -121,7 +123,7 @@ func (d *Dispatcher) check(ctx context.Context, source *wire.Source) error {
 		candidates = d.fleet.offering(source.Language)
 	}
 	if len(candidates) == 0 {
-		return unavailable(d.noRuntime(source.Language).Message)
+		return d.noRuntime(source.Language)
 	}
 	rand.Shuffle(len(candidates), func(i, j int) { candidates[i], candidates[j] = candidates[j], candidates[i] })
 	// Two tries pass over an executor that has just died, without offering a
@@ -133,8 +135,6 @@ func (d *Dispatcher) check(ctx context.Context, source *wire.Source) error {
 			d.log.Warn().Err(err).Stringer("executor", candidate.Executor).Msg("a compile check got no answer")
 		case verdict.Error == nil:
 			return nil
-		case verdict.Error.Retryable:
-			return unavailable(verdict.Error.Message)
 		default:
 			return verdict.Error
 		}

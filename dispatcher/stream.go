@@ -53,7 +53,10 @@ func (s *stream) tend(ctx context.Context) (renewed bool, err error) {
 	defer cancel()
 	renewed = !s.ready()
 
-	found, err := s.link.JetStream.Stream(ctx, wire.StreamName)
+	// A cluster without a leader stays silent, so ask briefly and often.
+	askCtx, cancelAsk := context.WithTimeout(ctx, jetStreamTimeout/3)
+	defer cancelAsk()
+	found, err := s.link.JetStream.Stream(askCtx, wire.StreamName)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		s.checkedIn.Store(nil)
 		renewed = true

@@ -174,7 +174,9 @@ func TestAnIdempotencyKeyMakesOneBatch(t *testing.T) {
 	batches := make([]api.Batch, 8)
 	var racers sync.WaitGroup
 	for i := range batches {
-		racers.Go(func() { batches[i] = stack.Decode[api.Batch](c.Call("POST /v1/batches", request, key...), http.StatusAccepted) })
+		racers.Go(func() {
+			batches[i] = stack.Decode[api.Batch](c.Call("POST /v1/batches", request, key...), http.StatusAccepted)
+		})
 	}
 	racers.Wait()
 	for _, batch := range batches {

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// pollInterval makes up for news of progress that was lost.
-	pollInterval = 250 * time.Millisecond
+	// Polling makes up for news of progress that was lost. It slows down, since many may wait.
+	firstPoll   = 250 * time.Millisecond
+	slowestPoll = 2 * time.Second
 	// awaitedGrace is how long an awaited item waits for a language that other executors lack.
 	awaitedGrace = 3 * time.Second
 	// aloneGrace is how long a single run waits while no executor at all is up.
@@ -31,19 +32,20 @@ type waiter struct {
 	// impatient fails the items whose language is on offer nowhere.
 	impatient bool
 	single    bool
+	poll      time.Duration
 	// lastRead is when the store last answered.
 	lastRead time.Time
 }
 
 func (d *Dispatcher) newWaiter(batch uuid.UUID, impatient bool) *waiter {
-	w := &waiter{d: d, batch: batch, impatient: impatient, lastRead: time.Now()}
+	w := &waiter{d: d, batch: batch, impatient: impatient, poll: firstPoll, lastRead: time.Now()}
 	w.progress, w.stop = d.watchers.watch(batch)
 	return w
 }
 
 // pause returns when the store is worth reading again, or with a single run's envelope.
 func (w *waiter) pause(ctx context.Context) ([]byte, error) {
-	timer := time.NewTimer(pollInterval)
+	timer := time.NewTimer(w.poll)
 	defer timer.Stop()
 	select {
 	case envelope := <-w.progress:
@@ -51,6 +53,7 @@ func (w *waiter) pause(ctx context.Context) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-timer.C:
+		w.poll = min(w.poll*5/4, slowestPoll)
 	}
 	lacking, emptyFor := w.d.fleet.lacking(awaitedGrace)
 	if w.single && emptyFor > aloneGrace {

@@ -45,7 +45,7 @@ func RunChild(ctx context.Context, from *engine.Engine, in io.Reader, out io.Wri
 	}()
 
 	var loaded api.Outcome
-	script, err := loadSource(ctx, from, &source)
+	script, err := from.Load(ctx, source.Key, func(context.Context) (engine.Source, error) { return engineSource(&source), nil })
 	if err == nil {
 		defer script.Release()
 	} else if ctx.Err() == nil {

@@ -121,8 +121,8 @@ func newExecutor(config Config) (*executor, error) {
 		config: config, link: config.Link, log: config.Log, metrics: newMetrics(config.Metrics),
 		cpus: newCPUs(config.Slots), changed: make(chan struct{}, 1),
 		memory: map[api.Lane]*memoryPool{
-			api.LaneInteractive: newMemoryPool(reserved),
-			api.LaneBulk:        newMemoryPool(config.MemoryBytes - reserved),
+			api.LaneInteractive: newMemoryPool(reserved, reserved/2),
+			api.LaneBulk:        newMemoryPool(config.MemoryBytes-reserved, config.MemoryBytes-reserved),
 		},
 	}
 	e.slots = map[api.Lane]int{

@@ -21,8 +21,9 @@ const maxChildDeaths = 2
 // childRunner runs the items of a suspect task in a child process, so that an
 // item that kills its process costs only itself.
 type childRunner struct {
-	job    *job
-	source *wire.Source
+	job           *job
+	source        *wire.Source
+	releaseMemory func()
 	// failure, once set, is the outcome of every item.
 	failure *api.Error
 
@@ -37,6 +38,9 @@ func (j *job) openChild(ctx context.Context) (runner, error) {
 		return nil, err
 	}
 	r := &childRunner{job: j, source: source}
+	if r.releaseMemory, err = j.reserveMemory(ctx); err != nil {
+		return nil, err
+	}
 	r.load(ctx)
 	return r, nil
 }
@@ -66,7 +70,7 @@ func (r *childRunner) run(ctx context.Context, item *runtimes.Item) api.Outcome 
 func (r *childRunner) load(ctx context.Context) {
 	for range maxChildDeaths {
 		if err := r.start(ctx); err != nil {
-			r.close()
+			r.kill()
 			if ctx.Err() == nil {
 				r.failure = loadFailure(fmt.Errorf("start a child: %w", err), r.job.e.log)
 			}
@@ -112,7 +116,7 @@ func (r *childRunner) exchange(ctx context.Context, request any) (outcome api.Ou
 		return outcome, true
 	}
 	process := r.process
-	if r.close(); ctx.Err() == nil {
+	if r.kill(); ctx.Err() == nil {
 		r.job.e.metrics.crashes.Inc()
 		r.job.event(zerolog.WarnLevel).Stringer("exit", process.ProcessState).Msg("a child died")
 	}
@@ -120,6 +124,11 @@ func (r *childRunner) exchange(ctx context.Context, request any) (outcome api.Ou
 }
 
 func (r *childRunner) close() {
+	r.kill()
+	r.releaseMemory()
+}
+
+func (r *childRunner) kill() {
 	if r.process != nil {
 		_ = r.process.Process.Kill() // it may be dead already
 		_ = r.process.Wait()

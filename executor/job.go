@@ -130,6 +130,10 @@ func (j *job) source(ctx context.Context) (*wire.Source, error) {
 	return wire.DecodeSource(answer)
 }
 
+func (j *job) reserveMemory(ctx context.Context) (release func(), err error) {
+	return j.e.memory[j.queue.Lane].reserve(ctx, j.task.Tenant, j.task.Limits)
+}
+
 func (j *job) event(level zerolog.Level) *zerolog.Event {
 	return j.e.log.WithLevel(level).Str("tenant", j.task.Tenant).Stringer("batch", j.task.Batch)
 }

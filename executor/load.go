@@ -19,22 +19,20 @@ type sourceError struct {
 	asker *job
 }
 
-// openHere loads the task's script into this process, and waits for a CPU.
+// openHere loads the task's script into this process, and waits for memory and a CPU.
 func (j *job) openHere(ctx context.Context) (runner, error) {
 	for {
-		script, err := j.e.config.Engine.Load(ctx, j.task.ScriptKey, func(ctx context.Context) (engine.Source, error) {
+		script, err := j.e.load(ctx, j.queue.Lane, j.task.ScriptKey, func(ctx context.Context) (*wire.Source, error) {
 			source, err := j.source(ctx)
 			if err != nil {
-				return engine.Source{}, sourceError{err, j}
+				return nil, sourceError{err, j}
 			}
-			return engineSource(source), nil
+			return source, nil
 		})
 		unread, isUnread := errors.AsType[sourceError](err)
 		switch {
 		case err == nil:
-			r := &localRunner{script: script, turn: j.e.cpus.take(ctx, j.queue.Lane)}
-			r.yield = r.turn.yield
-			return r, nil
+			return j.admit(ctx, script)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case !isUnread:
@@ -45,12 +43,34 @@ func (j *job) openHere(ctx context.Context) (runner, error) {
 	}
 }
 
-func engineSource(source *wire.Source) engine.Source {
-	return engine.Source{Language: source.Language, Code: source.Code, Limits: source.Limits}
+func (j *job) admit(ctx context.Context, script *engine.Script) (runner, error) {
+	release, err := j.reserveMemory(ctx)
+	if err != nil {
+		script.Release()
+		return nil, err
+	}
+	r := &localRunner{script: script, releaseMemory: release, turn: j.e.cpus.take(ctx, j.queue.Lane)}
+	r.yield = r.turn.yield
+	return r, nil
 }
 
-func loadSource(ctx context.Context, from *engine.Engine, source *wire.Source) (*engine.Script, error) {
-	return from.Load(ctx, source.Key, func(context.Context) (engine.Source, error) { return engineSource(source), nil })
+// load reserves memory, since loading can run the author's code. Those who only
+// wait for another's load hold none, so a slow one crowds out no other language.
+func (e *executor) load(ctx context.Context, lane api.Lane, key string, get func(context.Context) (*wire.Source, error)) (*engine.Script, error) {
+	release := func() {}
+	defer func() { release() }()
+	return e.config.Engine.Load(ctx, key, func(ctx context.Context) (engine.Source, error) {
+		source, err := get(ctx)
+		if err != nil {
+			return engine.Source{}, err
+		}
+		release, err = e.memory[lane].reserve(ctx, source.Tenant, source.Limits)
+		return engineSource(source), err
+	})
+}
+
+func engineSource(source *wire.Source) engine.Source {
+	return engine.Source{Language: source.Language, Code: source.Code, Limits: source.Limits}
 }
 
 // loadFailure keeps what is wrong with this machine, and its paths, from tenants.
@@ -68,12 +88,7 @@ func (e *executor) check(ctx context.Context, request []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := e.memory[api.LaneInteractive].reserve(ctx, source.Limits)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	script, err := loadSource(ctx, e.config.Engine, source)
+	script, err := e.load(ctx, api.LaneInteractive, source.Key, func(context.Context) (*wire.Source, error) { return source, nil })
 	switch {
 	case err == nil:
 		script.Release()
@@ -85,9 +100,10 @@ func (e *executor) check(ctx context.Context, request []byte) ([]byte, error) {
 }
 
 type localRunner struct {
-	script *engine.Script
-	turn   *turn
-	yield  func()
+	script        *engine.Script
+	releaseMemory func()
+	turn          *turn
+	yield         func()
 }
 
 func (r *localRunner) run(ctx context.Context, item *runtimes.Item) api.Outcome {
@@ -97,6 +113,7 @@ func (r *localRunner) run(ctx context.Context, item *runtimes.Item) api.Outcome 
 
 func (r *localRunner) close() {
 	r.turn.end()
+	r.releaseMemory()
 	r.script.Release()
 }
 

@@ -45,11 +45,6 @@ func (j *job) run(ctx context.Context) ([]api.Outcome, error) {
 		return []api.Outcome{crashed()}, nil
 	}
 
-	release, err := j.e.memory[j.queue.Lane].reserve(ctx, j.task.Limits)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	open, slice := j.openHere, timeSlice
 	if j.suspect() {
 		j.e.metrics.isolated.Inc()

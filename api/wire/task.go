@@ -69,6 +69,7 @@ func (t *Task) ItemLimits(in *Input) api.Limits {
 
 // Source is a script to load.
 type Source struct {
+	Tenant   string
 	Key      string
 	Language api.Language
 	Limits   api.Limits
@@ -77,14 +78,15 @@ type Source struct {
 
 // Encode returns the source as a message.
 func (s *Source) Encode() []byte {
-	b := frame.AppendBytes(frame.AppendBytes([]byte{Version}, s.Key), s.Language)
+	b := frame.AppendBytes([]byte{Version}, s.Tenant)
+	b = frame.AppendBytes(frame.AppendBytes(b, s.Key), s.Language)
 	return frame.AppendBytes(appendLimits(b, s.Limits), s.Code)
 }
 
 // DecodeSource reads a message. Code points into it.
 func DecodeSource(message []byte) (*Source, error) {
 	r := frame.NewReader(message, Version)
-	s := &Source{Key: r.Text(), Language: api.Language(r.Text()), Limits: readLimits(&r), Code: r.Bytes()}
+	s := &Source{Tenant: r.Text(), Key: r.Text(), Language: api.Language(r.Text()), Limits: readLimits(&r), Code: r.Bytes()}
 	return s, finish(&r, "source")
 }
 

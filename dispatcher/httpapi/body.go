@@ -27,7 +27,9 @@ const (
 	// tenant's budget, so that one tenant cannot fill the process's memory.
 	smallBodyBytes  = 1 << 20
 	tenantBodyBytes = 2 * api.MaxRequestBytes
-	maxKeyBytes     = 255
+	// streamedBodyBytes is about what a submit holds of a body that it streams.
+	streamedBodyBytes = 16 << 20
+	maxKeyBytes       = 255
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -89,7 +91,7 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request, tenant store.
 	buffer.Grow(int(min(r.ContentLength, smallBodyBytes)) + bytes.MinRead)
 	_, err = buffer.ReadFrom(io.LimitReader(reader, smallBodyBytes))
 	if err == nil && buffer.Len() == smallBodyBytes {
-		if body.release, err = h.reserve(r, tenant); err != nil {
+		if body.release, err = h.reserve(r, tenant, api.MaxRequestBytes); err != nil {
 			return nil, err
 		}
 		buffer.Grow(int(max(0, r.ContentLength-smallBodyBytes)) + bytes.MinRead)
@@ -108,10 +110,10 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request, tenant store.
 	return nil, err
 }
 
-func (h *handler) reserve(r *http.Request, tenant store.Tenant) (release func(), err error) {
-	size := r.ContentLength
-	if size < 0 {
-		size = api.MaxRequestBytes
+// reserve waits until the tenant's budget has room for the body, or for the most that will be held of it.
+func (h *handler) reserve(r *http.Request, tenant store.Tenant, size int64) (release func(), err error) {
+	if r.ContentLength >= 0 {
+		size = min(size, r.ContentLength)
 	}
 	stored, _ := h.bodyBudgets.LoadOrStore(tenant.ID, semaphore.NewWeighted(tenantBodyBytes))
 	budget := stored.(*semaphore.Weighted)

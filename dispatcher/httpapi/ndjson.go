@@ -26,7 +26,7 @@ func isNDJSON(r *http.Request) bool {
 
 // readLines adds an entry for each line that is not blank.
 func readLines(body io.Reader, defaults api.Item, add func(*dispatcher.Entry) error) error {
-	lines := lineReader{reader: bufio.NewReaderSize(body, 256<<10)}
+	lines := lineReader{reader: bufio.NewReaderSize(body, 64<<10)}
 	var s scanner
 	var entry dispatcher.Entry
 	for first := true; ; first = false {

@@ -36,7 +36,11 @@ func (h *handler) problemOf(r *http.Request, tenant store.Tenant, err error) *ap
 		return problemf(statusByKind[refusal.Kind], "%s", refusal.Message)
 	}
 	if failure, ok := errors.AsType[*api.Error](err); ok {
-		problem := problemf(http.StatusUnprocessableEntity, "%s", failure.Message)
+		status := http.StatusUnprocessableEntity
+		if failure.Retryable {
+			status = http.StatusServiceUnavailable
+		}
+		problem := problemf(status, "%s", failure.Message)
 		problem.Code, problem.Line = failure.Code, failure.Line
 		return problem
 	}

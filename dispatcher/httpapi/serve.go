@@ -43,8 +43,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime+partingTime)
 	defer cancel()
 	if server.Shutdown(grace) != nil {
-		_ = server.Close()
+		return server.Close()
 	}
-	<-failed
 	return nil
 }

@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -33,6 +35,18 @@ func (h *handler) acceptNDJSON(w http.ResponseWriter, r *http.Request, tenant st
 	if err != nil {
 		return api.Batch{}, err
 	}
+	start, err := io.ReadAll(io.LimitReader(body, smallBodyBytes))
+	if err != nil {
+		return api.Batch{}, brokenBody(err)
+	}
+	if len(start) == smallBodyBytes {
+		release, err := h.reserve(r, tenant, streamedBodyBytes)
+		if err != nil {
+			return api.Batch{}, err
+		}
+		defer release()
+	}
+	body = io.MultiReader(bytes.NewReader(start), body)
 	return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
 		Timeout: options.Timeout, Now: options.Now, Idempotency: idempotency,
 		Items: func(add func(*dispatcher.Entry) error) error { return readLines(body, defaults, add) },

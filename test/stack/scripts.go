@@ -12,7 +12,9 @@ import (
 )
 
 // Rule is a JSONLogic script, which loads at once.
-func Rule(source string) api.ScriptSpec { return api.ScriptSpec{Language: api.JSONLogic, Source: source} }
+func Rule(source string) api.ScriptSpec {
+	return api.ScriptSpec{Language: api.JSONLogic, Source: source}
+}
 
 // Echo returns its data. It loops until stopped if the data is "spin", and fails if it is "fail".
 func Echo() api.ScriptSpec {
