@@ -69,7 +69,7 @@ func (c *Client) create(ctx context.Context, r request, wait bool) (api.Batch, e
 		return batch, err
 	}
 	var results []api.Envelope
-	for envelope, err := range c.Results(ctx, batch.ID, ResultOptions{Follow: true}) {
+	for envelope, err := range c.Results(ctx, batch.ID, ResultOptions{Follow: true, Wait: true}) {
 		if err != nil {
 			return batch, err
 		}

@@ -18,6 +18,8 @@ import (
 type ResultOptions struct {
 	// Follow waits for the items that have no outcome yet.
 	Follow bool
+	// Wait, with Follow, fails at once the items whose language no live executor has.
+	Wait bool
 	// Failed leaves out the items that succeeded.
 	Failed bool
 	// From is the index to start at.
@@ -52,7 +54,7 @@ func (c *Client) Results(ctx context.Context, batch string, options ResultOption
 // of NDJSON that have arrived, which are valid until take returns.
 func (c *Client) ResultLines(ctx context.Context, batch string, options ResultOptions, take func(lines []byte) error) error {
 	return c.retry(ctx, func() error {
-		query := parameters("follow", options.Follow, "failed", options.Failed, "from", options.From)
+		query := parameters("follow", options.Follow, "wait", options.Wait, "failed", options.Failed, "from", options.From)
 		return c.attempt(ctx, get(batchPath(batch)+"/results", query), func(body io.Reader) error {
 			scanner := bufio.NewScanner(body)
 			scanner.Buffer(make([]byte, 64<<10), 1<<30)

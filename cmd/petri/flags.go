@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/petri-run/petri/api"
-	"github.com/petri-run/petri/cmd/petri/report"
 )
 
 func setFlagsFromEnvironment(flags *pflag.FlagSet) (err error) {
@@ -71,40 +71,34 @@ func timeFlag(moment *time.Time) pflag.Value {
 	}}
 }
 
+// addPeriodFlags adds --from and --to. A day as --to includes that day.
+func addPeriodFlags(flags *pflag.FlagSet, from, to *time.Time) {
+	flags.Var(timeFlag(from), "from", "only from this time or day (UTC) on")
+	flags.Var(parsedFlag{"time", func(text string) error {
+		err := timeFlag(to).Set(text)
+		if len(text) == len(time.DateOnly) {
+			*to = to.AddDate(0, 0, 1)
+		}
+		return err
+	}}, "to", "only before this time, or up to and including this day (UTC)")
+}
+
+// choicesFlag takes a list of values, each of which must be one of choices.
+func choicesFlag[T ~string](chosen *[]T, choices []T) pflag.Value {
+	return parsedFlag{"list", func(text string) error {
+		for choice := range strings.SplitSeq(text, ",") {
+			if !slices.Contains(choices, T(choice)) {
+				return fmt.Errorf("choose from %v", choices)
+			}
+			*chosen = append(*chosen, T(choice))
+		}
+		return nil
+	}}
+}
+
 func addLimitFlags(flags *pflag.FlagSet, limits *api.Limits) {
 	flags.Var(millisecondsFlag(&limits.TimeoutMS), "timeout", "time limit per item (default 5s)")
 	flags.Int64Var(&limits.Fuel, "fuel", 0, "fuel limit per item (default: in step with the time limit)")
 	flags.Var(sizeFlag(&limits.MemoryBytes), "memory", "memory limit per item (default 128MiB)")
 	flags.Var(sizeFlag(&limits.OutputBytes), "max-output", "size limit of an item's result (default 10MiB)")
-}
-
-func addJSONFlag(cmd *cobra.Command) {
-	cmd.Flags().Bool("json", false, "print JSON, one value a line")
-}
-
-func wantsJSON(cmd *cobra.Command) bool {
-	wanted, _ := cmd.Flags().GetBool("json") // false for a command without the flag
-	return wanted
-}
-
-// printRecords prints a table, or JSON if the command was given --json.
-func printRecords[T any](cmd *cobra.Command, records []T, heading string, cells func(T) []any) error {
-	if wantsJSON(cmd) {
-		return report.JSON(cmd.OutOrStdout(), records...)
-	}
-	return report.Table(cmd.OutOrStdout(), records, heading, cells)
-}
-
-// printResults prints the envelopes that produce writes, and then the summary.
-func printResults(cmd *cobra.Command, produce func(*report.Results) error) error {
-	results := report.NewResults(cmd.OutOrStdout(), cmd.ErrOrStderr(), wantsJSON(cmd))
-	err := produce(results)
-	failed, finishErr := results.Finish()
-	switch {
-	case err != nil:
-		return err
-	case finishErr == nil && failed > 0:
-		return errItemsFailed
-	}
-	return finishErr
 }

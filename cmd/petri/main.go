@@ -41,6 +41,7 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "petri",
 		Short: "Run scripts over batches of JSON items, each item in a new sandbox",
@@ -61,7 +62,9 @@ The exit status is 0 if all succeeded, 1 if some items failed, 2 if nothing coul
 	}
 	root.SetFlagErrorFunc(usageError)
 	addGroup(root, "Scripts:", runCommand(), scriptCommand(), runtimeCommand())
-	root.AddCommand(versionCommand())
+	addGroup(root, "Batches on a server:", submitCommand(), batchCommand(), failuresCommand(), replayCommand(), usageCommand())
+	addGroup(root, "Operating a server:", serveCommand(), dispatcherCommand(), executorCommand(), tenantCommand(), keyCommand())
+	root.AddCommand(versionCommand(), executorChildCommand())
 	return root
 }
 

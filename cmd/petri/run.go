@@ -23,7 +23,6 @@ type inputFlags struct {
 func (f *inputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.contextFile, "context", "", "JSON `file` that every item sees as ctx")
 	cmd.Flags().Var(timeFlag(&f.now), "now", "where the scripts' clock stands (default: the present)")
-	addJSONFlag(cmd)
 }
 
 // open opens the items that the optional argument names, and reads their context.
@@ -85,6 +84,7 @@ func runCommand() *cobra.Command {
 	}
 	sandbox.add(cmd.Flags())
 	in.add(cmd)
+	addJSONFlag(cmd)
 	cmd.Flags().Uint64Var(&seed, "seed", 0, "seed of the scripts' random numbers (default: a random one)")
 	cmd.Flags().IntVarP(&jobs, "jobs", "j", 0, "items to run at once (default: one per core)")
 	return cmd

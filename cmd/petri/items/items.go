@@ -55,8 +55,9 @@ type Source func(yield func([]Item) error) error
 type Input struct {
 	name   string
 	reader io.Reader
-	// file is set if the input can be read more than once.
-	file *os.File
+	// again is set if the input can be read more than once.
+	again io.ReaderAt
+	files []*os.File
 }
 
 // Open opens path, or stdin if path is empty or "-".
@@ -72,15 +73,15 @@ func Open(path string, stdin io.Reader) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := &Input{name: path, reader: file}
+	input := &Input{name: path, reader: file, files: []*os.File{file}}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		input.file = file
+		input.again = file
 	}
 	return input, nil
 }
 
 // Repeatable reports whether Read may be called again, even at the same time.
-func (in *Input) Repeatable() bool { return in.file != nil }
+func (in *Input) Repeatable() bool { return in.again != nil }
 
 // Read is the input's [Source]. An error of yield is returned as it is.
 func (in *Input) Read(yield func([]Item) error) error {
@@ -115,14 +116,14 @@ func (in *Input) Count() (count int64, err error) {
 	return count, err
 }
 
-// Close closes the file, if the input is one.
+// Close closes the files that the input has opened.
 func (in *Input) Close() {
-	if in.file != nil {
-		in.file.Close()
+	for _, file := range in.files {
+		file.Close()
 	}
 }
 
-func (in *Input) fromStart() io.Reader { return io.NewSectionReader(in.file, 0, 1<<62) }
+func (in *Input) fromStart() io.Reader { return io.NewSectionReader(in.again, 0, 1<<62) }
 
 // blocker gathers items into blocks, so that handing one over costs next to nothing.
 type blocker struct {

@@ -3,10 +3,12 @@ package local
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/cmd/petri/textfile"
@@ -30,12 +32,24 @@ func ReadFile(path string, limits api.Limits) (File, error) {
 		read = textfile.ReadBinary
 	}
 	code, err := read(path, language.MaxSourceBytes())
+	if err == nil && language != api.Wasm && !utf8.Valid(code) {
+		err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
+	}
 	return File{Path: path, Source: engine.Source{Language: language, Code: code, Limits: limits}}, err
 }
 
 // Name is the file's name without its directory and extension.
 func (f File) Name() string {
 	return strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path))
+}
+
+// Spec is the script as a server takes it.
+func (f File) Spec() (api.ScriptSpec, error) {
+	spec := api.ScriptSpec{Language: f.Language, Source: string(f.Code), Limits: f.Limits}
+	if f.Language == api.Wasm {
+		spec.Source = base64.StdEncoding.EncodeToString(f.Code)
+	}
+	return spec, f.Limits.Validate()
 }
 
 // Load compiles the script. The caller must release it.

@@ -17,8 +17,8 @@ import (
 	"github.com/petri-run/petri/api"
 )
 
-// Results prints envelopes: as JSON Lines, or on a terminal as short lines for
-// people. Progress and the summary go to the other stream.
+// Results prints envelopes: as JSON Lines, or as short lines for people.
+// Progress and the summary go to the other stream.
 type Results struct {
 	out        *bufio.Writer
 	status     io.Writer
@@ -32,10 +32,9 @@ type Results struct {
 	count, failed int64
 }
 
-// NewResults starts the clock. asJSON asks for JSON Lines even on a terminal.
+// NewResults starts the clock.
 func NewResults(out, status io.Writer, asJSON bool) *Results {
-	r := &Results{status: status, onTerminal: IsTerminal(out), started: time.Now()}
-	r.asJSON = asJSON || !r.onTerminal
+	r := &Results{status: status, asJSON: asJSON, onTerminal: IsTerminal(out), started: time.Now()}
 	if IsTerminal(status) {
 		r.bar = progressbar.NewOptions64(-1,
 			progressbar.OptionSetWriter(status), progressbar.OptionThrottle(100*time.Millisecond),
@@ -75,8 +74,17 @@ func (r *Results) Write(envelope *api.Envelope) error {
 	return r.print([]byte(describe(envelope)), envelope.Success)
 }
 
-// WriteJSON prints an envelope as a server sent it, where it can without decoding it.
-func (r *Results) WriteJSON(line []byte) error {
+// WriteLines shows envelopes as a server sent them, where it can without decoding them.
+func (r *Results) WriteLines(lines []byte) error {
+	for line := range bytes.Lines(lines) {
+		if err := r.writeLine(bytes.TrimSuffix(line, []byte("\n"))); err != nil {
+			return err
+		}
+	}
+	return r.Flush()
+}
+
+func (r *Results) writeLine(line []byte) error {
 	if r.asJSON {
 		// Only strings and numbers come before that name, and a string holds no bare quote.
 		_, value, _ := bytes.Cut(line, []byte(`,"success":`))
@@ -93,7 +101,7 @@ func (r *Results) print(line []byte, success bool) error {
 	if r.count++; !success {
 		r.failed++
 	}
-	if r.onTerminal {
+	if r.onTerminal || !r.asJSON {
 		line = []byte(Plain(string(line)))
 	}
 	_, _ = r.out.Write(line) // the next call reports the error

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"golang.org/x/term"
@@ -21,6 +22,7 @@ func IsTerminal(stream any) bool {
 // Plain spells out the characters of text that would steer a terminal, but for
 // newlines and tabs.
 func Plain(text string) string {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	var plain strings.Builder
 	for _, r := range text {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
@@ -37,10 +39,15 @@ var oneLine = strings.NewReplacer("\n", `\n`, "\t", `\t`)
 // Table prints records in columns under heading, whose names are separated by tabs.
 func Table[T any](w io.Writer, records []T, heading string, cells func(T) []any) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, heading)
+	if heading != "" {
+		fmt.Fprintln(table, heading)
+	}
 	for _, record := range records {
 		var row []string
 		for _, cell := range cells(record) {
+			if moment, ok := cell.(time.Time); ok {
+				cell = moment.UTC().Format(time.RFC3339)
+			}
 			row = append(row, oneLine.Replace(Plain(fmt.Sprint(cell))))
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))

@@ -1,0 +1,84 @@
+package items
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/petri-run/petri/api"
+)
+
+// Upload makes the input repeatable, and returns a function that writes it as
+// the NDJSON of a submit. Every item gets the context and the timeout, if set.
+func (in *Input) Upload(context []byte, timeoutMS int64) (func(io.Writer) error, error) {
+	if !in.Repeatable() {
+		file, err := os.CreateTemp("", "petri-items-")
+		if err != nil {
+			return nil, fmt.Errorf("keep %s for a retry: %w", in.name, err)
+		}
+		_ = os.Remove(file.Name()) // it lasts until it is closed
+		in.again, in.files = &spool{stream: in.reader, file: file}, append(in.files, file)
+	}
+	opening := []byte("{")
+	if len(context) > 0 {
+		opening = fmt.Appendf(opening, `"context":%s,`, context)
+	}
+	if timeoutMS > 0 {
+		opening = fmt.Appendf(opening, `"timeout_ms":%d,`, timeoutMS)
+	}
+	opening = append(opening, `"data":`...)
+
+	return func(w io.Writer) error {
+		var text []byte
+		return in.Read(func(block []Item) error {
+			for i, item := range block {
+				if text = appendLine(text, opening, item); len(text) >= blockBytes || i == len(block)-1 {
+					if _, err := w.Write(text); err != nil {
+						return err
+					}
+					text = text[:0]
+				}
+			}
+			return nil
+		})
+	}, nil
+}
+
+// appendLine sends a bad item so that the server refuses it for the same reason.
+func appendLine(text, opening []byte, item Item) []byte {
+	switch {
+	case item.Cut:
+		item.Data = api.AppendString(nil, string(bytes.Repeat([]byte("x"), len(item.Data))))
+	case !isJSON(item):
+		// Inside an object, a line such as `1,"script":"other"` would be well-formed.
+		return append(append(text, item.Data...), '\n')
+	}
+	return append(append(append(text, opening...), item.Data...), "}\n"...)
+}
+
+// spool reads a stream on demand, and keeps what it has read.
+type spool struct {
+	mu     sync.Mutex
+	stream io.Reader
+	file   *os.File
+	size   int64
+	err    error
+}
+
+// ReadAt may return less than asked for, and serves only readers that skip nothing.
+func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if offset < s.size {
+		return s.file.ReadAt(p[:min(int64(len(p)), s.size-offset)], offset)
+	}
+	if s.err != nil {
+		return 0, s.err
+	}
+	var n int
+	n, s.err = io.TeeReader(s.stream, s.file).Read(p)
+	s.size += int64(n)
+	return n, s.err
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/cmd/petri/datadir"
+	"github.com/petri-run/petri/cmd/petri/supervise"
+	"github.com/petri-run/petri/deploy/broker"
+	"github.com/petri-run/petri/deploy/postgres"
+	"github.com/petri-run/petri/dispatcher"
+	"github.com/petri-run/petri/runtimes/engine"
+	"github.com/petri-run/petri/store"
+)
+
+type serveFlags struct {
+	dispatcherFlags
+	executor                               executorFlags
+	dataDir, executorNATS, executorMetrics string
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run everything on this machine",
+		Long: `Run a dispatcher and an executor, with an embedded NATS and a private Postgres
+unless --nats and --postgres name outside ones.
+
+The first start makes the tenant "default" and writes its key to api-key in the data
+directory, where the other commands find it. SIGTERM or Ctrl-C drains.`,
+		Example: "  petri serve --data-dir /var/lib/petri --retention 30d",
+		Args:    arguments(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.serve(cmd.Context()) },
+	}
+	f.add(cmd.Flags())
+	f.executor.add(cmd.Flags())
+	addDataDirFlag(cmd.Flags(), &f.dataDir)
+	cmd.Flags().StringVar(&f.executorNATS, "executor-nats", "", "with --nats, a `URL` that holds the executor's own user and password")
+	cmd.Flags().StringVar(&f.executorMetrics, "executor-metrics-listen", "", "`HOST:PORT` for the executor's metrics (default: none)")
+	return cmd
+}
+
+func (f *serveFlags) serve(ctx context.Context) error {
+	log, err := f.logger(wire.RoleDispatcher)
+	if err != nil {
+		return err
+	}
+	dir, err := datadir.At(f.dataDir)
+	if err != nil {
+		return err
+	}
+	release, err := dir.Claim(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	listener, url, err := f.open()
+	if err != nil {
+		return err
+	}
+
+	if f.postgres == "" {
+		database, err := postgres.Start(ctx, postgres.Config{Dir: dir.Postgres()})
+		if err != nil {
+			return err
+		}
+		defer database.Stop()
+		f.postgres = database.URL()
+		defer supervise.Go(func(ctx context.Context) { supervise.Postgres(ctx, part(log, "postgres"), database) })()
+	}
+	if f.nats.URL == "" {
+		nats := broker.New(dir.NATS(), part(log, "nats"))
+		if err := nats.Start(); err != nil {
+			return err
+		}
+		defer nats.Stop()
+		f.nats, f.executorNATS = natsFlags{URL: nats.DispatcherURL()}, nats.ExecutorURL()
+	}
+
+	f.config.ReadyNeedsExecutor = true
+	return f.run(ctx, log, listener, func(db *store.Store, d *dispatcher.Dispatcher) (func(), error) {
+		if err := dir.EnsureKey(ctx, db); err != nil {
+			return nil, err
+		}
+		stop, err := f.startExecutor(log)
+		if err != nil {
+			return nil, err
+		}
+		for d.Ready(ctx) != nil && ctx.Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if err := dir.Announce(url); err != nil {
+			stop()
+			return nil, err
+		}
+		log.Info().Str("url", url).Str("key_file", dir.KeyFile()).Str("version", version()).Msg("Petri is ready")
+		return stop, nil
+	})
+}
+
+func (f *serveFlags) startExecutor(log zerolog.Logger) (stop func(), err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.executor.resolveCacheDir(); err != nil {
+		return nil, err
+	}
+	// A cache directory that cannot be made should end the server, not loop its child.
+	if _, err := engine.New(f.executor.engine); err != nil {
+		return nil, err
+	}
+	settings := executorSettings{f.nats, f.logLevel, f.executorMetrics, f.executor.engine, f.executor.config}
+	if f.executorNATS != "" {
+		settings.NATS = natsFlags{URL: f.executorNATS, CAFile: f.nats.CAFile}
+	}
+	secrets, err := json.Marshal(settings)
+	if err != nil {
+		return nil, err
+	}
+	return supervise.Go(func(ctx context.Context) {
+		supervise.Child(ctx, part(log, "executor"), []string{self, "executor", "--supervised"}, secrets)
+	}), nil
+}
+
+func part(log zerolog.Logger, name string) zerolog.Logger {
+	return log.With().Str("part", name).Logger()
+}
