@@ -1,0 +1,60 @@
+package system
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/petri-run/petri/api/client"
+)
+
+// Server is `petri serve`.
+type Server struct {
+	Process
+	DataDir string
+	// These are set by Start.
+	URL, Key string
+	Client   *client.Client
+}
+
+// NewServer describes a server on a free port that keeps its data and log in dir.
+func NewServer(petri, dir, cacheDir string, flags ...string) *Server {
+	data := filepath.Join(dir, "data")
+	argv := []string{petri, "serve", "--data-dir", data, "--cache-dir", cacheDir, "--listen", "127.0.0.1:0"}
+	return &Server{Process: Process{Argv: append(argv, flags...), LogFile: filepath.Join(dir, "serve.log")}, DataDir: data}
+}
+
+// Start returns once the server is ready.
+func (s *Server) Start(ctx context.Context) error {
+	const ready = "Petri is ready"
+	before := strings.Count(s.Log(), ready)
+	if err := s.Process.Start(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	err := Await(ctx, func() (err error) {
+		if !s.Running() {
+			cancel()
+		}
+		if strings.Count(s.Log(), ready) == before {
+			return fmt.Errorf("petri serve did not get ready:\n%s", s.Log())
+		}
+		if s.URL, err = s.read("url"); err == nil {
+			s.Key, err = s.read("api-key")
+		}
+		return err
+	})
+	if err != nil {
+		s.Kill()
+	}
+	s.Client = client.New(s.URL, s.Key)
+	return err
+}
+
+func (s *Server) read(name string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(s.DataDir, name))
+	return strings.TrimSpace(string(text)), err
+}

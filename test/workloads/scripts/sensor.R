@@ -1,0 +1,6 @@
+readings <- unlist(json$readings)
+quartiles <- quantile(readings, c(0.25, 0.75), names = FALSE)
+reach <- 1.5 * diff(quartiles)
+output$sensor <- paste(json$site, json$unit, sep = "/")
+output$median <- median(readings)
+output$outliers <- sum(readings < quartiles[1] - reach | readings > quartiles[2] + reach)

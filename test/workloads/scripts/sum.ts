@@ -1,0 +1,2 @@
+const {a, b} = json as {a: number; b: number};
+return {sum: a + b};
