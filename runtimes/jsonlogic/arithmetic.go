@@ -116,11 +116,11 @@ func (m *machine) toBig(n *node, v value) *big.Int {
 	if v.kind == number {
 		return big.NewInt(int64(v.num))
 	}
-	if len(v.str) > maxDigits {
+	if len(v.str()) > maxDigits {
 		m.fail(n, notANumber, "takes integers of at most "+strconv.Itoa(maxDigits)+" digits")
 	}
-	m.charge(len(v.str) * digitFuel)
-	exact, _ := new(big.Int).SetString(v.str, 10)
+	m.charge(len(v.str()) * digitFuel)
+	exact, _ := new(big.Int).SetString(v.str(), 10)
 	return exact
 }
 

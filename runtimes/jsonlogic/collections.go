@@ -22,7 +22,7 @@ func merge(m *machine, n *node) value {
 		switch part := m.next(&args); {
 		case part.kind != array:
 			items = m.push(items, part)
-		case items == nil && len(m.merged) > 0 && len(part.in.items) == len(m.merged) && &part.in.items[0] == &m.merged[0]:
+		case items == nil && len(m.merged) > 0 && len(part.in().items) == len(m.merged) && &part.in().items[0] == &m.merged[0]:
 			items, m.merged = m.merged, nil
 		default:
 			for elements := part.elements(); elements.more(); {
@@ -67,7 +67,7 @@ func (m *machine) within(element value, index int, rule *node) value {
 func (m *machine) room(elements cursor) []value {
 	count := int(elements.end - elements.at)
 	if count > 0 && elements.in.tokens != nil {
-		_, count = scanArray(value{in: elements.in, at: elements.at - 1}, -1)
+		_, count = scanArray(elements.in.value(array, elements.at-1), -1)
 	}
 	m.reserve(count * valueBytes)
 	return make([]value, count)
@@ -102,9 +102,9 @@ func reduce(m *machine, n *node) value {
 	}
 	m.reserve(containerBytes + 2*valueBytes)
 	state := objectValue(reduceKeys, make([]value, 2))
-	state.in.reused = true
+	state.in().reused = true
 	for ; elements.more(); i++ {
-		state.in.items[0], state.in.items[1] = m.next(&elements), accumulator
+		state.in().items[0], state.in().items[1] = m.next(&elements), accumulator
 		accumulator = m.within(state, i, n.args[1])
 	}
 	return accumulator
@@ -144,7 +144,7 @@ func none(m *machine, n *node) value {
 func in(m *machine, n *node) value {
 	needle, haystack := m.argument(n, 0), m.argument(n, 1)
 	if haystack.kind == text {
-		return boolValue(needle.kind != null && m.contains(haystack.str, m.toText(needle)))
+		return boolValue(needle.kind != null && m.contains(haystack.str(), m.toText(needle)))
 	}
 	if haystack.kind == array {
 		for elements := haystack.elements(); elements.more(); {

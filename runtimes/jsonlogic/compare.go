@@ -41,8 +41,8 @@ func comparison(wanted relation, strict bool) operator {
 // relate compares two strings as text, and anything else as numbers.
 func (m *machine) relate(n *node, a, b value, forEquality bool) relation {
 	if a.kind == text && b.kind == text {
-		m.charge(min(len(a.str), len(b.str)))
-		return relationOf(strings.Compare(a.str, b.str))
+		m.charge(min(len(a.str()), len(b.str())))
+		return relationOf(strings.Compare(a.str(), b.str()))
 	}
 	if a.kind == null && m.unrelatedToNull(b, forEquality) || b.kind == null && m.unrelatedToNull(a, forEquality) {
 		return unrelated
@@ -66,8 +66,8 @@ func (m *machine) identical(a, b value) bool {
 	case number, bigInteger:
 		return (b.kind == number || b.kind == bigInteger) && m.compareNumbers(a, b) == 0
 	case text:
-		m.charge(min(len(a.str), len(b.str)))
-		return b.kind == text && a.str == b.str
+		m.charge(min(len(a.str()), len(b.str())))
+		return b.kind == text && a.str() == b.str()
 	default:
 		return a == b
 	}

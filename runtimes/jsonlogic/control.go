@@ -65,10 +65,10 @@ func throw(m *machine, n *node) value {
 		thrownValue = m.errorObject(thrownValue)
 	}
 	name, _ := m.member(thrownValue, keyOf("type"))
-	if name.kind != text || name.str == "" {
+	if name.kind != text || name.str() == "" {
 		name = stringValue(m.preview(thrownValue, api.MaxMessageBytes))
 	}
-	m.raise(&thrown{object: thrownValue, name: name.str, from: n})
+	m.raise(&thrown{object: thrownValue, name: name.str(), from: n})
 	return value{}
 }
 
@@ -108,8 +108,10 @@ func logValue(m *machine, n *node) value {
 	if room < 0 {
 		return logged
 	}
-	line := logged.str
-	if logged.kind != text {
+	var line string
+	if logged.kind == text {
+		line = logged.str()
+	} else {
 		line = m.preview(logged, room+1)
 	}
 	m.logs = append(m.logs, strings.Clone(cut(line, room)))

@@ -1,6 +1,7 @@
 package jsonlogic
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -32,6 +33,11 @@ func (m *machine) parse(doc *container, source string) value {
 	var scan scanner
 	for scan.offset < len(source) {
 		offset, count := scan.offset, len(doc.tokens)
+		if offset > 0 && cap(doc.tokens)-count < parseChunk {
+			// Growing once, to what the text so far suggests, saves many copies.
+			expected := min(int64(count)*int64(len(source)-offset)/int64(offset), m.bytesLeft/int64(tokenBytes))
+			doc.tokens = slices.Grow(doc.tokens, int(expected)+parseChunk)
+		}
 		scan.advance(doc, min(len(source), offset+parseChunk))
 		count = len(doc.tokens) - count
 		m.reserve(count * tokenBytes)
@@ -128,6 +134,6 @@ func (m *machine) load(doc *container, at uint32) value {
 		unquoted, _ := jsontext.AppendUnquote(nil, raw) // the only error reports half a surrogate pair, now U+FFFD
 		return stringValue(view(unquoted))
 	default:
-		return value{kind: t.kind(), at: at, in: doc}
+		return doc.value(t.kind(), at)
 	}
 }

@@ -60,9 +60,9 @@ func (e *encoder) value(v value, depth int) {
 	case v.kind == boolean:
 		e.out = strconv.AppendBool(e.out, v.num != 0)
 	case v.kind == text:
-		e.out = api.AppendString(e.out, e.fitting(v.str))
-	case v.str != "":
-		e.out = append(e.out, e.fitting(v.str)...)
+		e.out = api.AppendString(e.out, e.fitting(v.str()))
+	case v.kind == bigInteger, v.kind == number && v.str() != "":
+		e.out = append(e.out, e.fitting(v.str())...)
 	case v.kind == number:
 		if v.num != math.Trunc(v.num) {
 			e.m.charge(formatFuel)
@@ -70,9 +70,9 @@ func (e *encoder) value(v value, depth int) {
 		e.out = appendNumber(e.out, v.num)
 	case depth == api.MaxJSONDepth:
 		e.tooDeep = true
-	case v.parsed() && !v.in.untidy && depth+v.in.depth <= api.MaxJSONDepth:
-		t := v.in.tokens[v.at]
-		e.out = append(e.out, e.fitting(v.in.text[t.start:t.end])...)
+	case v.parsed() && !v.in().untidy && depth+v.in().depth <= api.MaxJSONDepth:
+		t := v.in().tokens[v.at]
+		e.out = append(e.out, e.fitting(v.in().text[t.start:t.end])...)
 	default:
 		e.members(v, depth+1)
 	}
@@ -102,5 +102,5 @@ func (m *machine) nextKey(c *cursor) string {
 	if c.in.tokens == nil {
 		return c.in.keys[c.at]
 	}
-	return m.next(c).str
+	return m.next(c).str()
 }

@@ -8,6 +8,7 @@ package jsonlogic
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -68,7 +69,8 @@ func (s *script) evaluate(m *machine) (output []byte, err *api.Error) {
 
 func (s *script) Size() int64 {
 	const bytesPerToken = int(unsafe.Sizeof(node{})) + valueBytes + tokenBytes
-	return int64(len(s.source.text) + len(s.source.tokens)*bytesPerToken)
+	pathBytes := strings.Count(s.source.text, ".") * int(unsafe.Sizeof(key{}))
+	return int64(len(s.source.text) + len(s.source.tokens)*bytesPerToken + pathBytes)
 }
 
 func (*script) Close() {}

@@ -30,23 +30,23 @@ func (m *machine) member(v value, k key) (value, bool) {
 	case v.kind == object && v.parsed():
 		return m.findToken(v, k)
 	case v.kind == object:
-		m.charge(len(v.in.keys) * (tokenFuel + len(k.name)))
-		if i := slices.Index(v.in.keys, k.name); i >= 0 {
-			return v.in.items[i], true
+		m.charge(len(v.in().keys) * (tokenFuel + len(k.name)))
+		if i := slices.Index(v.in().keys, k.name); i >= 0 {
+			return v.in().items[i], true
 		}
 	case v.kind == array && (k.position >= 0 || k.name == "length"):
 		if v.parsed() {
 			return m.findToken(v, k)
 		}
 		if k.position < 0 {
-			return numberValue(float64(len(v.in.items))), true
+			return numberValue(float64(len(v.in().items))), true
 		}
-		if k.position < len(v.in.items) {
-			return v.in.items[k.position], true
+		if k.position < len(v.in().items) {
+			return v.in().items[k.position], true
 		}
 	case v.kind == text && k.name == "length":
-		m.charge(len(v.str) * byteFuel)
-		return numberValue(float64(utf8.RuneCountInString(v.str))), true
+		m.charge(len(v.str()) * byteFuel)
+		return numberValue(float64(utf8.RuneCountInString(v.str()))), true
 	}
 	return value{}, false
 }
@@ -77,8 +77,8 @@ const (
 // findToken is member for an array or object in a document.
 func (m *machine) findToken(v value, k key) (value, bool) {
 	var known *index
-	if m.indexes != nil && v.in.tokens[v.at].next()-v.at > shortScan {
-		known = m.indexes[location{v.in, v.at}]
+	if m.indexes != nil && v.in().tokens[v.at].next()-v.at > shortScan {
+		known = m.indexes[location{v.in(), v.at}]
 	}
 	var at uint32 // 0 is the document's root, so no member
 	var passed int
@@ -90,13 +90,16 @@ func (m *machine) findToken(v value, k key) (value, bool) {
 		}
 	case v.kind == object:
 		at, passed = m.scanObject(v, k.name)
-		m.countScan(v, known, passed)
+		m.charge(passed * tokenFuel)
 	default:
 		at, passed = scanArray(v, k.position)
-		m.countScan(v, known, passed)
+		m.charge(passed * tokenFuel)
+	}
+	if passed > shortScan && (known == nil || known.scans < maxScans) {
+		m.countScan(v, known)
 	}
 	if at != 0 {
-		return m.load(v.in, at), true
+		return m.load(v.in(), at), true
 	}
 	if v.kind == array && k.position < 0 {
 		return numberValue(float64(passed)), true
@@ -106,16 +109,16 @@ func (m *machine) findToken(v value, k key) (value, bool) {
 
 // scanObject reads every name, because the last of a repeated one wins.
 func (m *machine) scanObject(v value, name string) (found uint32, passed int) {
-	tokens := v.in.tokens
+	tokens, source := v.in().tokens, v.in().text
 	for at, end := v.at+1, tokens[v.at].next(); at < end; at = tokens[at+1].next() {
 		passed++
 		switch t := tokens[at]; {
 		case t.kind() == escapedText:
-			if m.load(v.in, at).str == name {
+			if m.load(v.in(), at).str() == name {
 				found = at + 1
 			}
-		case int(t.end-t.start) == len(name)+2:
-			if m.charge(len(name)); v.in.text[t.start+1:t.end-1] == name {
+		case int(t.end-t.start) == len(name)+2 && (name == "" || source[t.start+1] == name[0]):
+			if m.charge(len(name)); source[t.start+1:t.end-1] == name {
 				found = at + 1
 			}
 		}
@@ -124,7 +127,7 @@ func (m *machine) scanObject(v value, name string) (found uint32, passed int) {
 }
 
 func scanArray(v value, position int) (found uint32, passed int) {
-	tokens := v.in.tokens
+	tokens := v.in().tokens
 	for at, end := v.at+1, tokens[v.at].next(); at < end; at = tokens[at].next() {
 		if passed == position {
 			return at, passed
@@ -134,16 +137,13 @@ func scanArray(v value, position int) (found uint32, passed int) {
 	return 0, passed
 }
 
-func (m *machine) countScan(v value, known *index, passed int) {
-	if m.charge(passed * tokenFuel); passed <= shortScan {
-		return
-	}
+func (m *machine) countScan(v value, known *index) {
 	if known == nil {
 		m.reserve(2 * entryBytes)
 		if known = new(index); m.indexes == nil {
 			m.indexes = map[location]*index{}
 		}
-		m.indexes[location{v.in, v.at}] = known
+		m.indexes[location{v.in(), v.at}] = known
 	}
 	if known.scans++; known.scans == maxScans {
 		m.fillIndex(known, v)
@@ -154,13 +154,13 @@ func (m *machine) fillIndex(known *index, v value) {
 	if v.kind == object {
 		known.names = map[string]uint32{}
 	}
-	for members := v.elements(); members.more(); members.at = v.in.tokens[members.at].next() {
+	for members := v.elements(); members.more(); members.at = v.in().tokens[members.at].next() {
 		if v.kind == array {
 			m.reserve(tokenBytes)
 			known.positions = append(known.positions, members.at)
 			continue
 		}
-		name := m.next(&members).str
+		name := m.next(&members).str()
 		m.reserve(entryBytes)
 		m.charge(formatFuel + len(name))
 		known.names[name] = members.at
@@ -210,11 +210,11 @@ func (m *machine) scope(level int) value {
 // detach copies v if it is the object that a reduce overwrites, which could
 // otherwise come to hold itself.
 func (m *machine) detach(v value) value {
-	if v.kind != object || !v.in.reused {
+	if v.kind != object || !v.in().reused {
 		return v
 	}
-	m.reserve(containerBytes + len(v.in.items)*valueBytes)
-	return objectValue(v.in.keys, slices.Clone(v.in.items))
+	m.reserve(containerBytes + len(v.in().items)*valueBytes)
+	return objectValue(v.in().keys, slices.Clone(v.in().items))
 }
 
 func readData(m *machine, n *node) value { return m.read(n, m.frames[len(m.frames)-1].data) }
@@ -298,7 +298,7 @@ func (m *machine) absent(paths cursor, absent []value) (_ []value, present int) 
 			absent, _ = m.absent(path.elements(), absent)
 			continue
 		}
-		if found, _ := m.followDotted(m.scope(0), m.toText(path)); found.kind == null || found.kind == text && found.str == "" {
+		if found, _ := m.followDotted(m.scope(0), m.toText(path)); found.kind == null || found.kind == text && found.str() == "" {
 			absent = m.push(absent, path)
 		} else {
 			present++

@@ -3,7 +3,9 @@ package jsonlogic
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/runtimes"
@@ -18,8 +20,15 @@ const (
 	throwFuel  = 4_000 // unwinding to a try
 )
 
+// openingFuel, about 50 µs, is what an item may burn before the meter starts.
+// Its two system calls cost several times as much as a typical rule.
+const openingFuel = 200_000
+
+// epoch turns the monotonic clock into a duration.
+var epoch = time.Now()
+
 // maxKeptBytes bounds each buffer that an idle machine holds on to.
-const maxKeptBytes = 1 << 20
+const maxKeptBytes = 4 << 20
 
 // machine is the state of one item's evaluation.
 //
@@ -27,8 +36,12 @@ const maxKeptBytes = 1 << 20
 // on. Whoever recovers first looks at halted and thrown, so a try cannot catch
 // a limit, and nothing hides a panic that is not ours.
 type machine struct {
-	item  *runtimes.Item
-	meter runtimes.Meter
+	item *runtimes.Item
+	ctx  context.Context
+	// The meter runs only once the item has outlasted its opening fuel.
+	meter            runtimes.Meter
+	metered          bool
+	started, opening time.Duration
 	// granted is the fuel handed out since the meter was last read, and fuel
 	// what is left of it.
 	granted, fuel int64
@@ -41,6 +54,10 @@ type machine struct {
 	// that a reduce which appends to its accumulator takes linear time.
 	joined []byte
 	merged []value
+
+	// lone is an array of one argument, which saves building one each time.
+	lone     container
+	loneItem [1]value
 
 	buffer   []byte
 	logs     []string
@@ -58,15 +75,31 @@ type frame struct {
 }
 
 func (m *machine) start(ctx context.Context, item *runtimes.Item) {
-	m.item, m.bytesLeft = item, item.Limits.MemoryBytes
-	m.meter = runtimes.StartMeter(ctx, item)
-	m.grant()
+	m.ctx, m.item, m.bytesLeft = ctx, item, item.Limits.MemoryBytes
+	m.granted = min(openingFuel, item.Limits.Fuel)
+	m.fuel, m.started = m.granted, time.Since(epoch)
+}
+
+// openingTime is how long the item has run without the meter. The wall clock
+// also counts a wait for a CPU, so it is believed only as far as the fuel allows.
+func (m *machine) openingTime() time.Duration {
+	return min(time.Since(epoch)-m.started, time.Microsecond+time.Duration(m.granted-max(0, m.fuel)))
+}
+
+func (m *machine) bill(outcome *api.Outcome) {
+	if m.metered {
+		m.meter.Fuel += m.granted - m.fuel
+		m.meter.Stop(outcome)
+	} else {
+		m.opening, outcome.Fuel = m.openingTime(), m.granted-m.fuel
+	}
+	microseconds := math.Round(outcome.CodeMS*1000 + float64(m.opening)/float64(time.Microsecond))
+	outcome.CodeMS = max(1, microseconds) / 1000
 }
 
 // stop bills the item and forgets it.
 func (m *machine) stop(outcome *api.Outcome) {
-	m.meter.Fuel += m.granted - m.fuel
-	m.meter.Stop(outcome)
+	m.bill(outcome)
 	clear(m.frames[:cap(m.frames)])
 	tokens, frames, buffer := m.data.tokens[:0], m.frames[:0], m.buffer[:0]
 	*m = machine{}
@@ -91,16 +124,16 @@ func (m *machine) charge(fuel int) {
 }
 
 func (m *machine) checkLimits() {
+	if !m.metered {
+		m.opening = m.openingTime()
+		m.meter, m.metered = runtimes.StartMeter(m.ctx, m.item), true
+	}
 	m.meter.Fuel += m.granted - m.fuel
-	m.grant()
+	m.granted = min(runtimes.FuelSlice, m.item.Limits.Fuel-m.meter.Fuel)
+	m.fuel = m.granted
 	if err := m.meter.Check(); err != nil {
 		m.halt(err)
 	}
-}
-
-func (m *machine) grant() {
-	m.granted = min(runtimes.FuelSlice, m.item.Limits.Fuel-m.meter.Fuel)
-	m.fuel = m.granted
 }
 
 // reserve accounts for bytes that are about to be built. They are never given

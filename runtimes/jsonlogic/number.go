@@ -15,14 +15,14 @@ const maxSafeInteger = 1<<53 - 1
 // parseNumber converts a JSON number.
 func (m *machine) parseNumber(raw string) value {
 	if f, ok := parseShortDecimal(raw); ok {
-		return value{kind: number, num: f, str: raw}
+		return spelled(number, f, raw)
 	}
 	m.charge(formatFuel + len(raw)*8*byteFuel)
 	f, _ := strconv.ParseFloat(raw, 64) // the only error reports an infinity
 	if math.Abs(f) > maxSafeInteger && !strings.ContainsAny(raw, ".eE") {
-		return value{kind: bigInteger, num: f, str: raw}
+		return spelled(bigInteger, f, raw)
 	}
-	return value{kind: number, num: f, str: raw}
+	return spelled(number, f, raw)
 }
 
 // parseShortDecimal converts most numbers in real data, in a third of strconv's
@@ -73,7 +73,7 @@ func (m *machine) convertToNumber(n *node, v value) value {
 	}
 	what := v.kind.String()
 	if v.kind == text {
-		what = strconv.Quote(cut(v.str, 40))
+		what = strconv.Quote(cut(v.str(), 40))
 	}
 	return m.fail(n, notANumber, "needs a number, not "+what)
 }
@@ -83,7 +83,7 @@ func (m *machine) asNumber(v value) (value, bool) {
 	case null, boolean:
 		return numberValue(v.num), true
 	case text:
-		return m.parseNumericText(v.str)
+		return m.parseNumericText(v.str())
 	default:
 		return v, v.kind == number || v.kind == bigInteger
 	}
@@ -107,7 +107,7 @@ func (m *machine) parseNumericText(s string) (value, bool) {
 	if f < 0 {
 		digits = "-" + digits
 	}
-	return value{kind: bigInteger, num: f, str: digits}, true
+	return spelled(bigInteger, f, digits), true
 }
 
 // compareNumbers orders two numbers exactly.
@@ -131,8 +131,8 @@ func (m *machine) compareNumbers(a, b value) int {
 
 func (m *machine) integerDigits(v value) string {
 	if v.kind == bigInteger {
-		m.charge(len(v.str) * byteFuel)
-		return v.str
+		m.charge(len(v.str()) * byteFuel)
+		return v.str()
 	}
 	m.charge(bigFuel)
 	return strconv.FormatFloat(v.num, 'f', 0, 64)

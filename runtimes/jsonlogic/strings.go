@@ -15,7 +15,7 @@ func cat(m *machine, n *node) value {
 	for args := m.arguments(n); args.more(); {
 		part := m.next(&args)
 		if joined == nil {
-			if part.kind == text && len(part.str) == len(m.joined) && unsafe.StringData(part.str) == unsafe.SliceData(m.joined) {
+			if part.kind == text && len(part.str()) == len(m.joined) && unsafe.StringData(part.str()) == unsafe.SliceData(m.joined) {
 				joined, m.joined = m.joined, nil
 				continue
 			}

@@ -1,6 +1,7 @@
 package jsonlogic
 
 import (
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -25,15 +26,31 @@ func (k kind) String() string {
 }
 
 // value is a JSON value. The zero value is null.
+//
+// Go keeps a struct in registers only if it has at most four fields and four
+// words. That halves the time of a rule, and is why ref is untyped.
 type value struct {
 	kind kind
-	// at is the token of an array or object whose container is a document.
+	// at is the length of str, or the token of an array or object in a document.
 	at uint32
 	// num is a number, the nearest double to a big integer, or a boolean as 0 or 1.
 	num float64
-	// str is a string, a big integer's digits, or a number as the input spelled it.
-	str string
-	in  *container
+	ref unsafe.Pointer
+}
+
+// str is a string, a big integer's digits, or a number as the input spelled it.
+// It is not for arrays and objects.
+func (v value) str() string { return unsafe.String((*byte)(v.ref), v.at) }
+
+// in is what holds an array's or object's members. It is for no other kind.
+func (v value) in() *container { return (*container)(v.ref) }
+
+func spelled(k kind, num float64, str string) value {
+	return value{k, uint32(len(str)), num, unsafe.Pointer(unsafe.StringData(str))}
+}
+
+func (c *container) value(k kind, at uint32) value {
+	return value{kind: k, at: at, ref: unsafe.Pointer(c)}
 }
 
 // container holds members. It is either a document, which holds every array and
@@ -67,28 +84,25 @@ func boolValue(b bool) value {
 
 func numberValue(f float64) value { return value{kind: number, num: f} }
 
-func stringValue(s string) value { return value{kind: text, str: s} }
+func stringValue(s string) value { return spelled(text, 0, s) }
 
-func arrayValue(items []value) value { return value{kind: array, in: &container{items: items}} }
+func arrayValue(items []value) value { return (&container{items: items}).value(array, 0) }
 
 func objectValue(keys []string, items []value) value {
-	return value{kind: object, in: &container{keys: keys, items: items}}
+	return (&container{keys: keys, items: items}).value(object, 0)
 }
 
 // parsed reports whether an array or object lies in a document.
-func (v value) parsed() bool { return v.in.tokens != nil }
+func (v value) parsed() bool { return v.in().tokens != nil }
 
 func (v value) truthy() bool {
 	switch v.kind {
 	case text:
-		return v.str != ""
+		return v.at != 0
 	case array:
-		elements := v.elements()
-		return elements.more()
-	case object:
-		return true
+		return len(v.in().items) > 0 || v.parsed() && v.in().tokens[v.at].next() > v.at+1
 	default:
-		return v.num != 0
+		return v.num != 0 || v.kind == object
 	}
 }
 
@@ -96,15 +110,15 @@ func (v value) truthy() bool {
 // after its key), or an operator's arguments, which it evaluates as it goes.
 type cursor struct {
 	in      *container
-	nodes   []*node
+	of      *node
 	at, end uint32
 }
 
 func (v value) elements() cursor {
 	if v.parsed() {
-		return cursor{in: v.in, at: v.at + 1, end: v.in.tokens[v.at].next()}
+		return cursor{in: v.in(), at: v.at + 1, end: v.in().tokens[v.at].next()}
 	}
-	return cursor{in: v.in, end: uint32(len(v.in.items))}
+	return cursor{in: v.in(), end: uint32(len(v.in().items))}
 }
 
 func (c *cursor) more() bool { return c.at < c.end }
@@ -115,7 +129,7 @@ func (m *machine) next(c *cursor) value {
 	c.at++
 	switch {
 	case c.in == nil:
-		return c.nodes[at].run(m, c.nodes[at])
+		return c.of.args[at].run(m, c.of.args[at])
 	case c.in.tokens == nil:
 		return c.in.items[at]
 	}
@@ -127,13 +141,15 @@ func (m *machine) next(c *cursor) value {
 // lone argument without brackets that gives an array stands for its elements.
 func (m *machine) arguments(n *node) cursor {
 	if n.listed {
-		return cursor{nodes: n.args, end: uint32(len(n.args))}
+		return cursor{of: n, end: uint32(len(n.args))}
 	}
 	lone := m.eval(n.args[0])
-	if lone.kind != array {
-		lone = m.newArray(m.push(nil, lone))
+	if lone.kind == array {
+		return lone.elements()
 	}
-	return lone.elements()
+	// Every caller takes it out again before anything else is evaluated.
+	m.loneItem[0], m.lone.items = lone, m.loneItem[:]
+	return cursor{in: &m.lone, end: 1}
 }
 
 // argument evaluates one argument, which is null if it was left out.
@@ -145,7 +161,10 @@ func (m *machine) argument(n *node, i int) value {
 }
 
 func (m *machine) push(items []value, item value) []value {
-	m.reserve(valueBytes)
+	if m.reserve(valueBytes); len(items) == cap(items) {
+		// append would grow a long slice by only a quarter, and copy it five times over.
+		items = slices.Grow(items, 1+min(max(len(items), 3), int(m.bytesLeft)/valueBytes))
+	}
 	return append(items, item)
 }
 
@@ -157,7 +176,7 @@ func (m *machine) newArray(items []value) value {
 // toText converts as JavaScript does when it joins values.
 func (m *machine) toText(v value) string {
 	if v.kind == text {
-		return v.str
+		return v.str()
 	}
 	return view(m.appendText(nil, v, 0))
 }
@@ -185,7 +204,7 @@ func (m *machine) appendText(b []byte, v value, depth int) []byte {
 		}
 		return b
 	default:
-		return m.appendString(b, v.str)
+		return m.appendString(b, v.str())
 	}
 }
 
