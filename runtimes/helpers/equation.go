@@ -8,12 +8,18 @@ import (
 // parameters are a, b and c.
 type parameters [3]float64
 
+type equation struct {
+	at func(p *parameters, x float64) float64
+	// curvature is the parameter that sets the curve's shape.
+	curvature int
+}
+
 // equations are keyed by their text without spaces.
-var equations = map[string]func(p *parameters, x float64) float64{
-	"b+a*e(-x/c)":     func(p *parameters, x float64) float64 { return p[1] + p[0]*math.Exp(-x/p[2]) },
-	"(a-c)*e(-b*t)+c": func(p *parameters, x float64) float64 { return (p[0]-p[2])*math.Exp(-p[1]*x) + p[2] },
-	"(c+a/(1+b/x))":   func(p *parameters, x float64) float64 { return p[2] + p[0]/(1+p[1]/x) },
-	"(c+a*a/(1+b/x))": func(p *parameters, x float64) float64 { return p[2] + p[0]*p[0]/(1+p[1]/x) },
+var equations = map[string]equation{
+	"b+a*e(-x/c)":     {func(p *parameters, x float64) float64 { return p[1] + p[0]*math.Exp(-x/p[2]) }, 2},
+	"(a-c)*e(-b*t)+c": {func(p *parameters, x float64) float64 { return (p[0]-p[2])*math.Exp(-p[1]*x) + p[2] }, 1},
+	"(c+a/(1+b/x))":   {func(p *parameters, x float64) float64 { return p[2] + p[0]/(1+p[1]/x) }, 1},
+	"(c+a*a/(1+b/x))": {func(p *parameters, x float64) float64 { return p[2] + p[0]*p[0]/(1+p[1]/x) }, 1},
 }
 
 // smallestSigma stands in for a sigma of zero.
@@ -29,7 +35,7 @@ var sigmas = map[string]func(y float64) float64{
 
 // fitOptions is the second argument of NonLinearRegression.
 type fitOptions struct {
-	equation                           func(p *parameters, x float64) float64
+	equation
 	initial                            parameters
 	iterations, relaxation, percentile float64
 	sigma                              func(y float64) float64
@@ -44,7 +50,7 @@ func readFitOptions(c *call) fitOptions {
 		c.misuse(optionsArgument, "must be an object with equation and initial, not %v", object)
 	}
 	o := fitOptions{iterations: 200, relaxation: 1, percentile: 50, sigma: unitSigma}
-	var equation, initial value
+	var formula, initial value
 	for range object.count {
 		name, v := c.shift(&object).text(), c.shift(&object)
 		if v.tag == TagNull {
@@ -58,7 +64,7 @@ func readFitOptions(c *call) fitOptions {
 		}
 		switch name {
 		case "equation":
-			equation = v
+			formula = v
 		case "initial":
 			initial = v
 		case "iterations":
@@ -80,18 +86,18 @@ func readFitOptions(c *call) fitOptions {
 			check(o.sigma != nil, `"Sqrt(Y)", "w" or "Rep"`)
 		}
 	}
-	o.readEquation(c, equation)
+	o.readEquation(c, formula)
 	o.readInitial(c, initial)
 	return o
 }
 
-func (o *fitOptions) readEquation(c *call, equation value) {
-	if equation.count <= maxNumericText {
-		o.equation = equations[strings.Join(strings.Fields(equation.text()), "")]
+func (o *fitOptions) readEquation(c *call, formula value) {
+	if formula.count <= maxNumericText {
+		o.equation = equations[strings.Join(strings.Fields(formula.text()), "")]
 	}
-	if o.equation == nil {
+	if o.at == nil {
 		c.misuse(optionsArgument, `needs equation to be "b + a * e(- x / c)", "( a - c ) * e( - b * t ) + c", `+
-			`"( c + a / ( 1 + b / x ) )" or "( c + a * a / ( 1 + b / x ) )", not %v`, equation)
+			`"( c + a / ( 1 + b / x ) )" or "( c + a * a / ( 1 + b / x ) )", not %v`, formula)
 	}
 }
 

@@ -33,11 +33,14 @@ func (s *leastSquares) add() {
 		s.largest[j] = max(s.largest[j], math.Abs(row[j]))
 	}
 	for j := range s.k {
-		if s.c.spend(functionFuel + (s.k-j)*passFuel); row[j] == 0 {
+		if s.c.spend(2*functionFuel + (s.k-j)*passFuel); row[j] == 0 {
 			continue
 		}
 		factor := s.factorRow(j)
-		length := math.Hypot(factor[j], row[j])
+		length := math.Sqrt(factor[j]*factor[j] + row[j]*row[j])
+		if length < 1e-150 || length > 1e150 { // the squares are out of range, so take the slow way
+			length = math.Hypot(factor[j], row[j])
+		}
 		cos, sin := factor[j]/length, row[j]/length
 		for i := j; i <= s.k; i++ {
 			factor[i], row[i] = cos*factor[i]+sin*row[i], cos*row[i]-sin*factor[i]

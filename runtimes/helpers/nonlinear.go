@@ -16,6 +16,8 @@ type gaussNewton struct {
 	// weights are 1/sigma, as of the latest call of linearize.
 	weights []float64
 	solver  *leastSquares
+	// keepSign bars the equation's curvature from changing sign.
+	keepSign bool
 }
 
 func (g *gaussNewton) weight(y, fitted float64) float64 {
@@ -42,10 +44,10 @@ func (g *gaussNewton) linearize(p parameters) (residual float64) {
 	g.solver.reset()
 	for i, x := range g.xs {
 		g.c.spend(5 * functionFuel)
-		fitted := g.equation(&p, x)
+		fitted := g.at(&p, x)
 		g.weights[i] = g.weight(g.ys[i], fitted)
 		for j := range p {
-			g.solver.row[j] = (g.equation(&nudged[j], x) - fitted) / steps[j] * g.weights[i]
+			g.solver.row[j] = (g.at(&nudged[j], x) - fitted) / steps[j] * g.weights[i]
 		}
 		miss := (g.ys[i] - fitted) * g.weights[i]
 		g.solver.row[len(p)] = miss
@@ -58,7 +60,7 @@ func (g *gaussNewton) linearize(p parameters) (residual float64) {
 func (g *gaussNewton) residualAt(p parameters) (residual float64) {
 	for from, to := range g.c.pieces(len(g.xs), functionFuel) {
 		for i := from; i < to; i++ {
-			miss := (g.ys[i] - g.equation(&p, g.xs[i])) * g.weights[i]
+			miss := (g.ys[i] - g.at(&p, g.xs[i])) * g.weights[i]
 			residual += miss * miss
 		}
 	}
@@ -75,12 +77,43 @@ func (g *gaussNewton) step(p parameters, residual float64) parameters {
 		for j := range next {
 			next[j] += length * direction[j]
 		}
+		if g.keepSign && g.flipped(next) {
+			continue
+		}
 		// Forward differences settle a hair from the true minimum: allow for that.
 		if g.residualAt(next) <= residual*(1+1e-6) {
 			return next
 		}
 	}
 	return p
+}
+
+func (g *gaussNewton) flipped(p parameters) bool { return p[g.curvature]*g.initial[g.curvature] < 0 }
+
+// descend iterates from the initial parameters.
+func (g *gaussNewton) descend() (p parameters, residual float64, passes int) {
+	p, residual = g.initial, g.linearize(g.initial)
+	for falling := true; falling && isFinite(residual) && float64(passes) < g.iterations; {
+		previous := residual
+		p = g.step(p, residual)
+		residual = g.linearize(p)
+		passes++
+		falling = passes < 3 || residual < previous
+	}
+	return p, residual, passes
+}
+
+// fit tries a second time if the first ended with the curve bent the other way
+// than the guess, since a step across zero can seldom find its way back.
+func (g *gaussNewton) fit() (p parameters, residual float64, passes int) {
+	p, residual, passes = g.descend()
+	if g.keepSign = g.flipped(p); g.keepSign {
+		if other, otherResidual, otherPasses := g.descend(); otherResidual < residual {
+			return other, otherResidual, otherPasses
+		}
+		g.linearize(p)
+	}
+	return p, residual, passes
 }
 
 // totalSquares is the weighted sum of squares about the weighted mean.
@@ -99,19 +132,11 @@ func (g *gaussNewton) totalSquares() (total float64) {
 func fitEquation(c *call) {
 	xs, ys := c.pairs()
 	g := gaussNewton{fitOptions: readFitOptions(c), c: c, xs: xs, ys: ys, weights: c.newNumbers(len(xs))}
-	p := g.initial
-	if len(xs) < len(p) {
-		c.misuse(0, "has %d elements, too few for %d parameters", len(xs), len(p))
+	if len(xs) < len(g.initial) {
+		c.misuse(0, "has %d elements, too few for %d parameters", len(xs), len(g.initial))
 	}
-	g.solver = newLeastSquares(c, len(p))
-	residual, passes := g.linearize(p), 0
-	for falling := true; falling && isFinite(residual) && float64(passes) < g.iterations; {
-		previous := residual
-		p = g.step(p, residual)
-		residual = g.linearize(p)
-		passes++
-		falling = passes < 3 || residual < previous
-	}
+	g.solver = newLeastSquares(c, len(g.initial))
+	p, residual, passes := g.fit()
 	if !isFinite(residual) {
 		p, residual = parameters{nan, nan, nan}, nan
 	}

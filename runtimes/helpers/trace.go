@@ -95,9 +95,16 @@ func absorbance(c *call, out, trace []float64) {
 		reference = operand(c, len(trace))
 	}
 	combine(c, out, trace, '/', reference)
-	for from, to := range c.pieces(len(out), functionFuel) {
+	for from, to := range c.pieces(len(out), functionFuel*2/3) {
 		for i := from; i < to; i++ {
-			out[i] = 0 - math.Log10(out[i]) // negation would give -0 at the reference
+			// Nearly all ratios are close to 1, where Log1p is as exact and twice as fast.
+			var logarithm float64
+			if ratio := out[i]; ratio > 0.5 && ratio < 2 {
+				logarithm = math.Log1p(ratio - 1)
+			} else {
+				logarithm = math.Log(ratio)
+			}
+			out[i] = 0 - logarithm/math.Ln10 // negation would give -0 at the reference
 		}
 	}
 }
