@@ -218,6 +218,9 @@ func (in *Instance) GrowMemory(pages uint32) {
 	}
 }
 
+// CountAllMemory applies the item's limit to the snapshot's memory too.
+func (in *Instance) CountAllMemory() { in.maxMemory = int(in.Item.Limits.MemoryBytes) }
+
 // MemoryError is the item's memory_limit.
 func (in *Instance) MemoryError() *api.Error {
 	return api.Errorf(api.CodeMemoryLimit, "the script needs more than its %s of memory", humanize.IBytes(uint64(in.Item.Limits.MemoryBytes)))
