@@ -1,8 +1,6 @@
 package dispatcher
 
 import (
-	"bytes"
-
 	"github.com/petri-run/petri/api/wire"
 	"github.com/petri-run/petri/store"
 )
@@ -34,12 +32,14 @@ func (c *chunker) add(script *pinnedScript, h *head, in *wire.Input) {
 		key.script = script.ID
 	}
 	chunk := c.open[key]
-	if chunk != nil && chunkBytes(chunk)+len(h.id)+len(in.Data)+len(in.Context) > wire.MaxTaskBytes {
+	room := 0
+	if chunk != nil && (chunk.Items == wire.MaxTaskItems || chunkBytes(chunk)+len(h.id)+len(in.Data)+len(in.Context) > wire.MaxTaskBytes) {
 		c.seal(key)
-		chunk = nil
+		// The next is likely to be as large, and growing it step by step would copy it five times.
+		chunk, room = nil, min(len(chunk.Inputs)*9/8, wire.MaxTaskBytes)
 	}
 	if chunk == nil {
-		chunk = &store.Chunk{First: h.index, ScriptID: key.script}
+		chunk = &store.Chunk{First: h.index, ScriptID: key.script, Inputs: make([]byte, 0, room)}
 		if !key.refused {
 			chunk.Language, chunk.Limits = script.Language, script.limits
 		}
@@ -50,19 +50,10 @@ func (c *chunker) add(script *pinnedScript, h *head, in *wire.Input) {
 	}
 
 	c.openBytes -= chunkBytes(chunk)
-	chunk.Heads, chunk.Inputs = appendHead(chunk.Heads, h), wire.AppendInput(grow(chunk.Inputs, len(in.Data)+len(in.Context)), in)
+	chunk.Heads, chunk.Inputs = appendHead(chunk.Heads, h), wire.AppendInput(chunk.Inputs, in)
 	c.openBytes += chunkBytes(chunk)
 	chunk.Last = h.index
-	if chunk.Items++; chunk.Items == wire.MaxTaskItems {
-		c.seal(key)
-	}
-}
-
-// grow makes room for an input by doubling; append's own steps would copy a chunk five times.
-func grow(list []byte, size int) []byte {
-	buffer := bytes.NewBuffer(list)
-	buffer.Grow(size + 64)
-	return buffer.Bytes()
+	chunk.Items++
 }
 
 func chunkBytes(chunk *store.Chunk) int { return len(chunk.Heads) + len(chunk.Inputs) }

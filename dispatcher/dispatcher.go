@@ -53,6 +53,7 @@ type Dispatcher struct {
 	stream   *stream
 	// published spares a read when a task is reported to the dispatcher that sent it.
 	published *lru.Cache[uuid.UUID, *store.Task]
+	scripts   *lru.Cache[scriptLookup, store.Script]
 
 	schedulers map[api.Lane]*loop
 	giver      *loop
@@ -73,9 +74,13 @@ func New(config Config) (*Dispatcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	scripts, err := lru.New[scriptLookup, store.Script](4096)
+	if err != nil {
+		return nil, err
+	}
 	d := &Dispatcher{
 		config: config, store: config.Store, link: config.Link, log: config.Log,
-		metrics: newMetrics(config.Metrics), fleet: newFleet(), published: published,
+		metrics: newMetrics(config.Metrics), fleet: newFleet(), published: published, scripts: scripts,
 		stream: &stream{link: config.Link, replicas: config.Replicas}, schedulers: map[api.Lane]*loop{},
 	}
 	for _, lane := range api.Lanes() {

@@ -49,7 +49,7 @@ func appendHead(list []byte, h *head) []byte {
 
 // decodeHeads reads the heads of a chunk whose script has this name and version.
 func decodeHeads(list []byte, script string, version int) ([]head, error) {
-	var heads []head
+	heads := make([]head, 0, min(len(list)/4, wire.MaxTaskItems))
 	r := frame.NewReader(list, headsFormat)
 	for r.More() {
 		h := head{index: r.Int(), id: r.Bytes(), script: script, version: version}

@@ -18,7 +18,7 @@ const maxRemembered = 10_000
 // scriptPins gives all of a batch's items that ask for the latest version the
 // same one, even if a push comes in between.
 type scriptPins struct {
-	store  *store.Store
+	d      *Dispatcher
 	tenant store.Tenant
 	byName map[scriptName]*pinnedScript
 	byID   map[int64]*pinnedScript
@@ -48,7 +48,7 @@ func (p *scriptPins) pin(ctx context.Context, name string, version int) (*pinned
 	if p.byName == nil {
 		p.byName, p.byID = map[scriptName]*pinnedScript{}, map[int64]*pinnedScript{}
 	}
-	stored, err := p.store.Script(ctx, p.tenant.ID, name, version)
+	stored, err := p.d.findScript(ctx, p.tenant, key)
 	if errors.Is(err, store.ErrNotFound) {
 		if len(p.byName) < maxRemembered && len(name) <= api.MaxNameBytes {
 			p.byName[key] = nil
@@ -61,6 +61,25 @@ func (p *scriptPins) pin(ctx context.Context, name string, version int) (*pinned
 	script := &pinnedScript{Script: stored, limits: underCeilings(stored.Limits, p.tenant.Ceilings)}
 	p.byName[key], p.byID[script.ID] = script, script
 	return script, nil
+}
+
+// scriptLookup is a question whose answer cannot change.
+type scriptLookup struct {
+	tenant, changes int64
+	scriptName
+}
+
+// findScript spares most single runs a round trip.
+func (d *Dispatcher) findScript(ctx context.Context, tenant store.Tenant, name scriptName) (store.Script, error) {
+	lookup := scriptLookup{tenant.ID, tenant.ScriptChanges, name}
+	if script, ok := d.scripts.Get(lookup); ok {
+		return script, nil
+	}
+	script, err := d.store.Script(ctx, tenant.ID, name.name, name.version)
+	if err == nil {
+		d.scripts.Add(lookup, script)
+	}
+	return script, err
 }
 
 func (p *scriptPins) ids() []int64 { return slices.Collect(maps.Keys(p.byID)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/api/wire"
@@ -70,6 +71,8 @@ type submission struct {
 	batch   store.NewBatch
 	scripts scriptPins
 	chunks  chunker
+	// staging has at most one write under way.
+	staging errgroup.Group
 }
 
 // Submit accepts all of a batch, durably, or none of it. A repeat of an
@@ -95,7 +98,7 @@ func (d *Dispatcher) begin(tenant store.Tenant, request Request) (*submission, e
 	}
 	id, err := uuid.NewV7()
 	return &submission{
-		d: d, request: request, scripts: scriptPins{store: d.store, tenant: tenant},
+		d: d, request: request, scripts: scriptPins{d: d, tenant: tenant},
 		batch: store.NewBatch{
 			ID: id, Tenant: tenant, Lane: cmp.Or(request.Lane, api.LaneBulk), Seed: rand.Uint64(), Now: now,
 			IdempotencyKey: request.Idempotency.Key,
@@ -140,28 +143,30 @@ func (s *submission) add(ctx context.Context, h head, in *wire.Input) error {
 	return s.stage(ctx)
 }
 
+// stage starts to store the sealed chunks, while the next are read.
 func (s *submission) stage(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	if !s.batch.Staged { // better to refuse now than after the whole upload
-		full, err := s.d.store.BacklogIsFull(ctx, &s.batch)
-		if err != nil {
-			return err
-		}
-		if full {
-			return store.ErrBacklogFull
-		}
+	if err := s.staging.Wait(); err != nil {
+		return err
 	}
-	s.batch.Chunks = s.chunks.take()
-	err := s.d.store.Stage(ctx, &s.batch)
-	s.batch.Staged = true
-	return err
+	part := s.batch
+	part.Chunks, s.batch.Staged = s.chunks.take(), true
+	s.staging.Go(func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+		defer cancel()
+		if !part.Staged { // better to refuse now than after the whole upload
+			if err := s.d.store.CheckBacklog(ctx, &part); err != nil {
+				return err
+			}
+		}
+		return s.d.store.Stage(ctx, &part)
+	})
+	return nil
 }
 
 // accept calls read, which adds the items, and then stores the batch.
 func (s *submission) accept(ctx context.Context, read func(context.Context) error) (api.Batch, error) {
 	var accepted store.Accepted
-	err := read(ctx)
+	err := cmp.Or(read(ctx), s.staging.Wait())
 
 	// From here a caller who hangs up changes nothing: a commit must be followed by its publish.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	landlockcall "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
 )
 
 // Confine is a second wall, for a script that broke out of its sandbox. From here
@@ -25,13 +26,15 @@ func Confine(cacheDir string, readable ...string) (confined bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("confine the executor: %w", err)
 	}
+	// Left open for good: a rule follows an inode, and /proc makes a new one once the old is out of use.
+	_, _ = unix.Open("/proc/self", unix.O_PATH|unix.O_CLOEXEC, 0)
 	rules := []landlock.Rule{
 		landlock.RWDirs(cacheDir).WithRefer(),
 		landlock.RWFiles(os.DevNull),
 		landlock.ROFiles(program),
-		// A child's /proc/self is another directory. Landlock itself keeps the
-		// memory and environment of processes outside the wall unreadable.
-		landlock.RODirs("/proc"),
+		// For pagemap. All of /proc would show other processes' arguments, passwords
+		// among them. A child goes without, and restores memory the slower way.
+		landlock.RODirs("/proc/self").IgnoreIfMissing(),
 		// A program built with cgo needs its loader and libraries to start a child.
 		landlock.RODirs("/lib", "/lib64", "/usr/lib", "/usr/lib64").IgnoreIfMissing(),
 		landlock.RODirs("/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/usr/share/ca-certificates").IgnoreIfMissing(),

@@ -23,7 +23,9 @@ func init() {
 func runConfined(args []string) {
 	dir := args[0]
 	confined, err := executor.Confine(filepath.Join(dir, "cache"), filepath.Join(dir, "nats.creds"), "")
-	fmt.Println(confined, err)
+	pagemap, pagemapErr := os.Open("/proc/self/pagemap")
+	_ = pagemap.Close()
+	fmt.Println(confined, err, pagemapErr)
 	probe(dir)
 	program, _ := os.Executable()
 	output, err := exec.Command(program, "probe", dir).Output()
@@ -33,9 +35,7 @@ func runConfined(args []string) {
 func probe(dir string) {
 	read := func(name string) bool { _, err := os.ReadFile(filepath.Join(dir, name)); return err == nil }
 	write := func(name string) bool { return os.WriteFile(filepath.Join(dir, name), nil, 0o600) == nil }
-	pagemap, err := os.Open("/proc/self/pagemap")
-	_ = pagemap.Close()
-	fmt.Println("needed:", write("cache/code"), read("cache/code"), read("nats.creds"), err == nil,
+	fmt.Println("needed:", write("cache/code"), read("cache/code"), read("nats.creds"),
 		"other:", read("api-key"), write("new"), write("nats.creds"))
 }
 
@@ -53,6 +53,6 @@ func TestAConfinedExecutorAndItsChildrenReachOnlyWhatTheyNeed(t *testing.T) {
 	_, err = landlockcall.LandlockGetABIVersion()
 	walled := err == nil
 	t.Log("this kernel has Landlock:", walled)
-	line := fmt.Sprintln("needed: true true true true other:", !walled, !walled, !walled)
-	assert.Equal(t, fmt.Sprintln(walled, nil)+line+line+"<nil>\n", string(output))
+	line := fmt.Sprintln("needed: true true true other:", !walled, !walled, !walled)
+	assert.Equal(t, fmt.Sprintln(walled, nil, nil)+line+line+"<nil>\n", string(output))
 }

@@ -6,6 +6,8 @@ create table tenants (
     max_concurrency integer not null check (max_concurrency >= 0),
     -- Unfinished items in one lane; 0 means no limit.
     max_backlog     bigint not null check (max_backlog >= 0),
+    -- Counts changes to its scripts, so that dispatchers know when what they remember is stale.
+    script_changes  bigint not null default 0,
     created_at      timestamptz not null default now()
 );
 
@@ -29,6 +31,16 @@ create table scripts (
     source      bytea not null,
     unique (tenant_id, name, version)
 );
+
+create function count_script_change() returns trigger language plpgsql as $$
+begin
+    update tenants set script_changes = script_changes + 1 where id = coalesce(new.tenant_id, old.tenant_id);
+    return null;
+end
+$$;
+
+create trigger count_change after insert or update or delete on scripts
+    for each row execute function count_script_change();
 
 -- The tables from here on are written for every task. They have no foreign keys,
 -- each of which would lock a row that all of a tenant's work shares.

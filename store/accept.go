@@ -97,14 +97,17 @@ func (s *Store) Stage(ctx context.Context, b *NewBatch) error {
 	return wrap("stage chunks", err)
 }
 
-// BacklogIsFull reports whether [Store.Accept] would now refuse b. It never says
-// so of a batch whose idempotency key is known, since that may be a repeat.
-func (s *Store) BacklogIsFull(ctx context.Context, b *NewBatch) (bool, error) {
+// CheckBacklog returns [ErrBacklogFull] if [Store.Accept] would now. It never does
+// for a batch whose idempotency key is known, since that may be a repeat.
+func (s *Store) CheckBacklog(ctx context.Context, b *NewBatch) error {
 	full, err := scanValue[bool](s.pool.QueryRow(ctx, `
 		select backlog_is_full($1, $2, $3, $4)
 		   and not exists (select from batches where tenant_id = $1 and idempotency_key = $5)`,
 		b.Tenant.ID, b.Lane, b.Total, b.Tenant.MaxBacklog, b.IdempotencyKey))
-	return full, wrap("measure backlog", err)
+	if full {
+		return ErrBacklogFull
+	}
+	return wrap("measure backlog", err)
 }
 
 // DropUpload deletes what was staged for a batch, unless it has been accepted.

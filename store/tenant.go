@@ -27,6 +27,9 @@ type Tenant struct {
 	MaxConcurrency int `json:"max_concurrency"`
 	// MaxBacklog bounds its unfinished items in each lane; 0 means no limit.
 	MaxBacklog int64 `json:"max_backlog"`
+	// ScriptChanges grows with every change to its scripts. A dispatcher may use
+	// the scripts as they were at that count, so read a Tenant anew for each request.
+	ScriptChanges int64 `json:"-"`
 }
 
 // DefaultCeilings are a new tenant's.
@@ -34,10 +37,10 @@ func DefaultCeilings() api.Limits {
 	return api.Limits{TimeoutMS: api.MaxTimeoutMS, MemoryBytes: api.MaxMemoryBytes}.WithDefaults()
 }
 
-const tenantColumns = `tenants.id, name, ceilings, max_concurrency, max_backlog`
+const tenantColumns = `tenants.id, name, ceilings, max_concurrency, max_backlog, script_changes`
 
 func scanTenant(row pgx.Row) (t Tenant, err error) {
-	err = row.Scan(&t.ID, &t.Name, &t.Ceilings, &t.MaxConcurrency, &t.MaxBacklog)
+	err = row.Scan(&t.ID, &t.Name, &t.Ceilings, &t.MaxConcurrency, &t.MaxBacklog, &t.ScriptChanges)
 	return t, err
 }
 

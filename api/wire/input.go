@@ -43,7 +43,7 @@ func readInput(r *frame.Reader) Input {
 
 // DecodeInputs reads a list. The inputs point into it.
 func DecodeInputs(list []byte) ([]Input, error) {
-	var inputs []Input
+	inputs := make([]Input, 0, min(len(list)/20, MaxTaskItems))
 	r := frame.NewReader(list, InputsFormat)
 	for r.More() {
 		inputs = append(inputs, readInput(&r))
