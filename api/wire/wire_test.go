@@ -35,7 +35,7 @@ func TestTheStoredFormatOfInputsIsFixed(t *testing.T) {
 
 func TestEverySliceOfInputsDecodes(t *testing.T) {
 	inputs, list := sampleInputs()
-	for lo := range len(inputs) {
+	for lo := range inputs {
 		for hi := lo + 1; hi <= len(inputs); hi++ {
 			slice, err := wire.SliceInputs(list, lo, hi)
 			require.NoError(t, err)
@@ -55,7 +55,7 @@ func requireCodec[T interface{ Encode() []byte }](t *testing.T, value T, decode 
 	decoded, err := decode(message)
 	require.NoError(t, err)
 	require.Equal(t, value, decoded)
-	for size := range len(message) {
+	for size := range message {
 		_, err := decode(message[:size])
 		require.Error(t, err, "%T cut to %d bytes", value, size)
 	}
