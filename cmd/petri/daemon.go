@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -21,9 +23,9 @@ import (
 	"github.com/petri-run/petri/dispatcher/httpapi"
 )
 
-// natsFlags say how to reach NATS. They are wire.ConnectConfig's plain data.
+// natsFlags say how to reach NATS.
 type natsFlags struct {
-	URL, User, Password, CredsFile, CAFile, CertFile, KeyFile string
+	URL, User, Password, CredsFile, CAFile, CertFile, KeyFile, ServerName string
 }
 
 // daemonFlags are the flags of every command that runs until it is stopped.
@@ -41,18 +43,24 @@ func (f *daemonFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.nats.CAFile, "nats-ca", "", "PEM `file` of the authority that signed NATS's certificates")
 	flags.StringVar(&f.nats.CertFile, "nats-cert", "", "PEM `file` of a client certificate for NATS")
 	flags.StringVar(&f.nats.KeyFile, "nats-key", "", "PEM `file` of that certificate's key")
+	flags.StringVar(&f.nats.ServerName, "nats-server-name", "", "`name` that NATS's certificate must hold (default: the URL's host)")
 	flags.StringVar(&f.logLevel, "log-level", "info", "least `level` to log: debug, info, warn or error")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "`HOST:PORT` for Prometheus metrics, which need no key (default: none)")
 }
 
-func (f natsFlags) connect(role wire.Role, log zerolog.Logger) (*wire.Link, error) {
+func (f natsFlags) connect(ctx context.Context, role wire.Role, log zerolog.Logger) (*wire.Link, error) {
 	if f.URL == "" {
 		return nil, errors.New("give NATS's URL with --nats or PETRI_NATS")
 	}
-	return wire.Connect(role, wire.ConnectConfig{
+	var options []nats.Option
+	if f.ServerName != "" {
+		options = append(options, nats.Secure(&tls.Config{ServerName: f.ServerName}))
+	}
+	config := wire.ConnectConfig{
 		URL: f.URL, User: f.User, Password: f.Password, CredsFile: f.CredsFile,
-		CAFile: f.CAFile, CertFile: f.CertFile, KeyFile: f.KeyFile, Log: log,
-	})
+		CAFile: f.CAFile, CertFile: f.CertFile, KeyFile: f.KeyFile, Log: log, Options: options,
+	}
+	return supervise.Reach(ctx, log, func() (*wire.Link, error) { return wire.Connect(role, config) })
 }
 
 // logger writes JSON lines, or on a terminal lines for people.

@@ -81,11 +81,11 @@ func (f *dispatcherFlags) run(ctx context.Context, log zerolog.Logger, listener 
 ) (err error) {
 	config := f.config
 	config.Log = log
-	if config.Store, err = store.Open(ctx, f.postgres); err != nil {
+	if config.Store, err = supervise.Reach(ctx, log, func() (*store.Store, error) { return store.Open(ctx, f.postgres) }); err != nil {
 		return err
 	}
 	defer config.Store.Close()
-	if config.Link, err = f.nats.connect(wire.RoleDispatcher, log); err != nil {
+	if config.Link, err = f.nats.connect(ctx, wire.RoleDispatcher, log); err != nil {
 		return err
 	}
 	defer config.Link.Close()

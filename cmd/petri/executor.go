@@ -105,7 +105,7 @@ func runExecutor(cmd *cobra.Command, daemon daemonFlags, f executorFlags) error 
 		return err
 	}
 	defer stopMetrics()
-	if config.Link, err = daemon.nats.connect(wire.RoleExecutor, log); err != nil {
+	if config.Link, err = daemon.nats.connect(cmd.Context(), wire.RoleExecutor, log); err != nil {
 		return err
 	}
 	defer config.Link.Close()

@@ -119,7 +119,7 @@ func (f *serveFlags) startExecutor(log zerolog.Logger) (stop func(), err error) 
 	}
 	settings := executorSettings{f.nats, f.logLevel, f.executorMetrics, f.executor.engine, f.executor.config}
 	if f.executorNATS != "" {
-		settings.NATS = natsFlags{URL: f.executorNATS, CAFile: f.nats.CAFile}
+		settings.NATS = natsFlags{URL: f.executorNATS, CAFile: f.nats.CAFile, ServerName: f.nats.ServerName}
 	}
 	secrets, err := json.Marshal(settings)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/api/client"
+	"github.com/petri-run/petri/cmd/petri/items"
 )
 
 func submitCommand() *cobra.Command {
@@ -16,6 +17,7 @@ func submitCommand() *cobra.Command {
 		batch     batchFlags
 		timeoutMS int64
 		deadline  time.Duration
+		whole     bool
 	)
 	cmd := remoteCommand(&cobra.Command{
 		Use:   "submit NAME[@VERSION] [ITEMS]",
@@ -38,7 +40,11 @@ func submitCommand() *cobra.Command {
 			return err
 		}
 		defer input.Close()
-		if stream.Write, err = input.Upload(itemContext, timeoutMS); err != nil {
+		encode := items.AsData(itemContext, timeoutMS)
+		if whole {
+			encode = items.Whole
+		}
+		if stream.Write, err = input.Upload(encode); err != nil {
 			return err
 		}
 		return batch.create(cmd, petri, func(ctx context.Context) (api.Batch, error) { return petri.SubmitStream(ctx, stream) })
@@ -47,5 +53,8 @@ func submitCommand() *cobra.Command {
 	batch.add(cmd.Flags())
 	cmd.Flags().Var(millisecondsFlag(&timeoutMS), "timeout", "time limit per item, if lower than the script's")
 	cmd.Flags().DurationVar(&deadline, "deadline", 0, "time for the whole batch, after which the remaining items fail")
+	cmd.Flags().BoolVar(&whole, "whole-items", false, `each line is an item, such as {"id": 7, "script": "other", "data": 1}; NAME is the default script`)
+	cmd.MarkFlagsMutuallyExclusive("whole-items", "context")
+	cmd.MarkFlagsMutuallyExclusive("whole-items", "timeout")
 	return cmd
 }

@@ -135,7 +135,7 @@ func TestAnUploadOfAStreamCanBeRepeated(t *testing.T) {
 	input, err := items.Open("", iotest.HalfReader(strings.NewReader(strings.Repeat("[1]\n", 200_000)+sly)))
 	require.NoError(t, err)
 	defer input.Close()
-	write, err := input.Upload([]byte(`{"k":2}`), 300)
+	write, err := input.Upload(items.AsData([]byte(`{"k":2}`), 300))
 	require.NoError(t, err)
 
 	_, closed := io.Pipe()
