@@ -20,17 +20,16 @@ import (
 
 // bench is what the measures share.
 type bench struct {
-	petri, root, scratch, cacheDir string
-	server                         *system.Server // started by the first measure that needs it
+	petri, scratch, cacheDir string
+	server                   *system.Server // started by the first measure that needs it
 }
 
 func newBench(petri string) (*bench, error) {
 	b := &bench{}
-	var errs [4]error
+	var errs [3]error
 	b.petri, errs[0] = filepath.Abs(petri)
-	b.root, errs[1] = system.Root()
-	b.scratch, errs[2] = os.MkdirTemp("", "petri-bench-")
-	b.cacheDir, errs[3] = os.UserCacheDir()
+	b.scratch, errs[1] = os.MkdirTemp("", "petri-bench-")
+	b.cacheDir, errs[2] = os.UserCacheDir()
 	b.cacheDir = filepath.Join(b.cacheDir, "petri-test") // where `make test-setup` installs runtimes
 	return b, errors.Join(errs[:]...)
 }
@@ -42,7 +41,7 @@ func (b *bench) close() {
 
 // script returns the path of a workload, which it compiles if it is in C.
 func (b *bench) script(ctx context.Context, name string) (string, error) {
-	source := filepath.Join(b.root, "test", "workloads", "scripts", name)
+	source := system.Path("test", "workloads", "scripts", name)
 	stem, inC := strings.CutSuffix(name, ".c")
 	if !inC {
 		return source, nil

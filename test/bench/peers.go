@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/petri-run/petri/test/system"
 )
 
 // fewItems is the size of the run that shows a command's start-up, and whose outputs are compared.
@@ -31,7 +33,7 @@ var (
 
 	goJSONLogic = peer{name: "diegoholiveira/jsonlogic", command: func(ctx context.Context, b *bench, name string) (runner, error) {
 		program := filepath.Join(b.scratch, "jsonlogic")
-		if _, err := execute(ctx, nil, "go", "build", "-C", b.peerPath("jsonlogic"), "-buildvcs=false", "-o", program); err != nil {
+		if _, err := execute(ctx, nil, "go", "build", "-C", peerPath("jsonlogic"), "-buildvcs=false", "-o", program); err != nil {
 			return nil, err
 		}
 		script, err := b.script(ctx, name)
@@ -47,14 +49,12 @@ var (
 	}}
 )
 
-func (b *bench) peerPath(name string) string {
-	return filepath.Join(b.root, "test", "bench", "peers", name)
-}
+func peerPath(name string) string { return system.Path("test", "bench", "peers", name) }
 
 func interpreted(name, interpreter, program string) peer {
 	return peer{name: name, command: func(ctx context.Context, b *bench, name string) (runner, error) {
 		script, err := b.script(ctx, name)
-		return runner{interpreter, b.peerPath(program), script}, err
+		return runner{interpreter, peerPath(program), script}, err
 	}}
 }
 

@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-// WriteCertificate writes a certificate for 127.0.0.1 that is its own authority, and its key.
+// WriteCertificate writes a certificate for 127.0.0.1 and the name nats that is its own
+// authority, and its key.
 func WriteCertificate(dir string) (certFile, keyFile string, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -21,7 +22,7 @@ func WriteCertificate(dir string) (certFile, keyFile string, err error) {
 	}
 	template := &x509.Certificate{
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
+		DNSNames: []string{"nats"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
 	}
 	certDER, certErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	keyDER, keyErr := x509.MarshalPKCS8PrivateKey(key)

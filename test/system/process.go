@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -22,20 +22,16 @@ const Petri = "github.com/petri-run/petri/cmd/petri"
 // patience bounds every wait. It is long, because the machine may be loaded.
 const patience = 3 * time.Minute
 
-// Root is the directory of the checkout.
-func Root() (string, error) {
-	output, err := exec.Command("go", "env", "GOMOD").Output()
-	return filepath.Dir(strings.TrimSpace(string(output))), err
+// Path is the absolute path of a file of the checkout.
+func Path(elements ...string) string {
+	_, here, _, _ := runtime.Caller(0)
+	return filepath.Join(here, "..", "..", "..", filepath.Join(elements...))
 }
 
 // Build compiles a main package to path, with more environment variables if given.
 func Build(path, pkg string, env ...string) error {
-	root, err := Root()
-	if err != nil {
-		return err
-	}
 	// `go test` caches a result until a directory that the test has read changes.
-	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(Path(), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && (entry.Name() == ".git" || entry.Name() == "build") && entry.IsDir() {
 			return fs.SkipDir
 		}
