@@ -76,11 +76,11 @@ func (e *UsageError) Error() string { return e.Helper + ": " + e.Argument + " " 
 // Call decodes args, runs helper id and appends its encoded result to dst, which
 // must not overlap args. Arguments beyond the helper's own are ignored.
 //
-// It calls charge with fuel before each piece of work, none longer than about a
-// millisecond, and stops with charge's error. The result and all working space
-// together stay within maxBytes, or else the error is an *api.Error with
-// memory_limit. Misuse, an unknown id and malformed args are a *UsageError. With
-// any error, dst comes back as it was.
+// It calls charge with fuel before each piece of work, which is one allocation
+// or about a millisecond at most, and stops with charge's error. The result and
+// all working space together stay within maxBytes, or else the error is an
+// *api.Error with memory_limit. Misuse, an unknown id and malformed args are a
+// *UsageError. With any error, dst comes back as it was.
 func Call(dst []byte, id int, args []byte, maxBytes int64, charge func(fuel int64) error) (result []byte, err error) {
 	if id < 0 || id >= len(library) {
 		return dst, &UsageError{"helper", "id", fmt.Sprintf("%d is unknown", id)}
