@@ -19,7 +19,7 @@ import (
 // higher GOGC, it does not multiply a large heap.
 var ballast []byte
 
-func paceCollector() { ballast = make([]byte, 32<<20) }
+func paceCollector() { ballast = make([]byte, 16<<20) }
 
 func addCacheDirFlag(flags *pflag.FlagSet, dir *string) {
 	flags.StringVar(dir, "cache-dir", "", "`directory` for compiled and installed runtimes (default: petri in the user's cache directory)")

@@ -37,7 +37,7 @@ func printRecord(cmd *cobra.Command, record any, fields [][2]any) error {
 func printResults(cmd *cobra.Command, produce func(*report.Results) error) error {
 	results := report.NewResults(cmd.OutOrStdout(), cmd.ErrOrStderr(), wantsJSON(cmd))
 	err := produce(results)
-	failed, finishErr := results.Finish()
+	failed, finishErr := results.Finish(err != nil)
 	switch {
 	case err != nil:
 		return err

@@ -130,21 +130,22 @@ func (f *batchFlags) add(flags *pflag.FlagSet) {
 
 // create makes a batch, and prints its id or its results.
 func (f *batchFlags) create(cmd *cobra.Command, petri *client.Client, send func(context.Context) (api.Batch, error)) error {
-	return printResults(cmd, func(results *report.Results) error {
-		batch, err := send(client.WithIdempotencyKey(cmd.Context(), f.key))
-		if err != nil {
-			return err
-		}
-		if !f.wait {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), report.Plain(batch.ID))
-			return err
-		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "batch", report.Plain(batch.ID))
-		results.SetTotal(batch.Total)
-		err = petri.ResultLines(cmd.Context(), batch.ID, client.ResultOptions{Follow: true, Wait: true}, results.WriteLines)
-		if err != nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "\nthe batch goes on; see `petri batch results %s --follow`\n", report.Plain(batch.ID))
-		}
+	batch, err := send(client.WithIdempotencyKey(cmd.Context(), f.key))
+	if err != nil {
 		return err
+	}
+	id := report.Plain(batch.ID)
+	if !f.wait {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), id)
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "batch", id)
+	err = printResults(cmd, func(results *report.Results) error {
+		results.SetTotal(batch.Total)
+		return petri.ResultLines(cmd.Context(), batch.ID, client.ResultOptions{Follow: true, Wait: true}, results.WriteLines)
 	})
+	if err != nil && !errors.Is(err, errItemsFailed) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "the batch goes on; see `petri batch results %s --follow`\n", id)
+	}
+	return err
 }

@@ -26,7 +26,7 @@ func TestFailuresAreCountedWhateverTheirTextSays(t *testing.T) {
 	var out, status strings.Builder
 	results := report.NewResults(&out, &status, true)
 	require.NoError(t, results.WriteLines([]byte(lines)))
-	failed, err := results.Finish()
+	failed, err := results.Finish(false)
 	require.NoError(t, err)
 	require.EqualValues(t, 1, failed)
 	require.Equal(t, lines, out.String())

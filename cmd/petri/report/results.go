@@ -120,13 +120,14 @@ func (r *Results) Flush() error {
 	return err
 }
 
-// Finish prints the summary, and returns how many items failed.
-func (r *Results) Finish() (failed int64, err error) {
+// Finish prints the summary, and returns how many items failed. A command that
+// broke off before its first result has no summary.
+func (r *Results) Finish(brokeOff bool) (failed int64, err error) {
 	err = r.out.Flush()
 	if r.bar != nil {
-		_ = r.bar.Finish()
+		_ = r.bar.Clear()
 	}
-	if r.count > 0 {
+	if r.count > 0 || !brokeOff {
 		fmt.Fprintf(r.status, "%s succeeded, %s failed in %v\n",
 			humanize.Comma(r.count-r.failed), humanize.Comma(r.failed), time.Since(r.started).Round(time.Millisecond))
 	}
