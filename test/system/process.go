@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -58,6 +60,8 @@ type Process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error
+	// logStart is where the latest run's output starts.
+	logStart int64
 }
 
 // Command is the program as one run of it, with no output set.
@@ -76,6 +80,9 @@ func (p *Process) Start() error {
 		return err
 	}
 	defer log.Close()
+	if p.logStart, err = log.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
 	cmd := p.Command()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
 	if err := cmd.Start(); err != nil {
@@ -122,10 +129,25 @@ func (p *Process) Stop() error {
 	}
 }
 
-// Log is what the program has printed.
+// Log is what the latest run has printed.
 func (p *Process) Log() string {
 	text, _ := os.ReadFile(p.LogFile)
-	return string(text)
+	return string(text[min(p.logStart, int64(len(text))):])
+}
+
+// AwaitLog waits until the latest run has printed text.
+func (p *Process) AwaitLog(ctx context.Context, text string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return Await(ctx, func() error {
+		if !p.Running() {
+			cancel()
+		}
+		if log := p.Log(); !strings.Contains(log, text) {
+			return fmt.Errorf("%s does not say %q:\n%s", p.LogFile, text, log)
+		}
+		return nil
+	})
 }
 
 // Await calls check until it succeeds, and otherwise returns its last error.

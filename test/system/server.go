@@ -2,7 +2,6 @@ package system
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,25 +27,16 @@ func NewServer(petri, dir, cacheDir string, flags ...string) *Server {
 
 // Start returns once the server is ready.
 func (s *Server) Start(ctx context.Context) error {
-	const ready = "Petri is ready"
-	before := strings.Count(s.Log(), ready)
 	if err := s.Process.Start(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	err := Await(ctx, func() (err error) {
-		if !s.Running() {
-			cancel()
-		}
-		if strings.Count(s.Log(), ready) == before {
-			return fmt.Errorf("petri serve did not get ready:\n%s", s.Log())
-		}
-		if s.URL, err = s.read("url"); err == nil {
-			s.Key, err = s.read("api-key")
-		}
-		return err
-	})
+	err := s.AwaitLog(ctx, "Petri is ready")
+	if err == nil {
+		s.URL, err = s.read("url")
+	}
+	if err == nil {
+		s.Key, err = s.read("api-key")
+	}
 	if err != nil {
 		s.Kill()
 	}
