@@ -72,9 +72,9 @@ func (d *dispatch) functions(r *rewriter) []bin.Func {
 	var funcs []bin.Func
 	for _, key := range d.callees {
 		signature := bin.FuncType{Params: key.signature.Params + bin.Types(bin.I32), Results: key.signature.Results}
-		s := switcher{rewriter: r, slot: uint32(len(key.signature.Params))}
+		s := switcher{rewriter: r, out: bin.Code{}.Open(bin.Block, bin.Void), slot: uint32(len(key.signature.Params))}
 		s.choose(d.targets[key])
-		funcs = append(funcs, bin.Func{Type: r.module.TypeIndex(signature), Body: s.out.Op(bin.End)})
+		funcs = append(funcs, bin.Func{Type: r.module.TypeIndex(signature), Body: s.out.Op(bin.End).Op(bin.Unreachable).Op(bin.End)})
 	}
 	return funcs
 }
@@ -84,46 +84,29 @@ type switcher struct {
 	out bin.Code
 	// slot is the parameter that holds the table index.
 	slot uint32
+	// depth is the label of the block after which the function traps.
+	depth uint32
 }
 
-// A br_table has an entry for every slot in its range, and each costs compile
-// time, so scattered targets are first narrowed down by bisection.
-const maxSlotsPerTarget = 8
-
 // choose writes code that calls the target in the slot and returns, or traps.
+// It bisects for the reason that translateSwitch does.
 func (s *switcher) choose(targets []target) {
-	if len(targets) == 0 {
+	switch len(targets) {
+	case 0:
 		s.out = s.out.Op(bin.Unreachable)
-		return
-	}
-	first, last := targets[0].slot, targets[len(targets)-1].slot
-	if int(last-first) >= maxSlotsPerTarget*len(targets) {
-		half := len(targets) / 2
-		s.out = s.out.Op(bin.LocalGet, s.slot).I32(int32(targets[half].slot)).Op(bin.I32LtU).Open(bin.If, bin.Void)
-		s.choose(targets[:half])
-		s.out = s.out.Op(bin.End)
-		s.choose(targets[half:])
-		return
-	}
-
-	missing := uint32(len(targets))
-	labels := slices.Repeat([]uint32{missing}, int(last-first)+2)
-	for i, t := range targets {
-		labels[t.slot-first] = uint32(i)
-	}
-	for range missing + 1 {
-		s.out = s.out.Open(bin.Block, bin.Void)
-	}
-	s.out = s.out.Op(bin.LocalGet, s.slot).I32(int32(first)).Op(bin.I32Sub).Op(bin.BrTable, last-first+1)
-	for _, label := range labels {
-		s.out = s.out.Uint(label)
-	}
-	for _, t := range targets {
-		s.out = s.out.Op(bin.End)
+	case 1:
+		s.out = s.out.Op(bin.LocalGet, s.slot).I32(int32(targets[0].slot)).Op(bin.I32Ne).Op(bin.BrIf, s.depth)
 		for param := range s.slot {
 			s.out = s.out.Op(bin.LocalGet, param)
 		}
-		s.out = s.out.Op(bin.Call, s.moved(t.function)).Op(bin.Return)
+		s.out = s.out.Op(bin.Call, s.moved(targets[0].function)).Op(bin.Return)
+	default:
+		half := len(targets) / 2
+		s.out = s.out.Op(bin.LocalGet, s.slot).I32(int32(targets[half].slot)).Op(bin.I32LtU).Open(bin.If, bin.Void)
+		s.depth++
+		s.choose(targets[:half])
+		s.depth--
+		s.out = s.out.Op(bin.End)
+		s.choose(targets[half:])
 	}
-	s.out = s.out.Op(bin.End).Op(bin.Unreachable)
 }

@@ -75,6 +75,8 @@ func (f *function) translate(in bin.Instruction) {
 	case in.Op == bin.CallIndirect && f.dispatch != nil:
 		// The dispatchers follow the refuel function.
 		f.out = f.out.Op(bin.Call, f.refuel+1+f.dispatch.number(in.Second, f.module.Types[in.Index]))
+	case in.Op == bin.BrTable:
+		f.translateSwitch(in)
 	case in.Op == bin.Select || in.Op == bin.SelectTyped:
 		f.translateSelect(in)
 	default:
@@ -83,6 +85,8 @@ func (f *function) translate(in bin.Instruction) {
 }
 
 func (f *function) top() *frame { return &f.frames[len(f.frames)-1] }
+
+func (f *function) target(label uint32) *frame { return &f.frames[len(f.frames)-1-int(label)] }
 
 // scratchLocal is the index of the function's number-th scratch local of a type.
 func (f *function) scratchLocal(valueType bin.ValueType, number int) uint32 {

@@ -11,6 +11,8 @@ const (
 	maxPrice     = 16
 	maxRun       = 256
 	longRunPrice = 64
+	// The longest path through a compiler's output is error handling that never runs.
+	maxTrustedRun = 16 * maxRun
 	// A short function that calls nothing is paid for by its callers, in whose
 	// run every call counts as callLength instructions.
 	maxFreeLeafBytes = 128
@@ -71,7 +73,7 @@ func (f *function) blockType(signature bin.FuncType) bin.BlockType {
 
 // meterBefore writes the charges that precede in.
 func (f *function) meterBefore(in bin.Instruction) {
-	if f.run >= maxRun {
+	if f.run >= maxTrustedRun || f.run >= maxRun && !f.options.Trusted {
 		f.charge(longRunPrice)
 	}
 	switch in.Op {
@@ -92,10 +94,13 @@ func (f *function) meterBefore(in bin.Instruction) {
 // if it opens or ends one.
 func (f *function) followRun(in bin.Instruction) {
 	top := f.top()
-	if top.price != 0 && f.out[top.price] < maxPrice {
-		f.out[top.price]++
+	// Block and end compile to nothing, and a switch has one of each per case.
+	if in.Op != bin.Block && in.Op != bin.End {
+		if top.price != 0 && f.out[top.price] < maxPrice {
+			f.out[top.price]++
+		}
+		f.run++
 	}
-	f.run++
 	switch in.Op {
 	case bin.Loop:
 		top.price = f.subtractPrice(1)
@@ -125,7 +130,7 @@ func (f *function) followRun(in bin.Instruction) {
 }
 
 func (f *function) branch(label uint32) {
-	if target := &f.frames[len(f.frames)-1-int(label)]; target.op != bin.Loop {
+	if target := f.target(label); target.op != bin.Loop {
 		target.exitRun = max(target.exitRun, f.run)
 	}
 }

@@ -10,13 +10,13 @@
 // The patched engine calls this when a script throws what is not an Error.
 static void note_throw(void);
 
+static struct JSContext *context;
+
 #include "quickjs.c"
 
 #undef malloc
 #undef free
 #undef realloc
-
-static JSContext *context;
 
 #include "failure.c"
 #include "read_json.c"

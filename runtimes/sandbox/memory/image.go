@@ -16,8 +16,11 @@ var (
 	zeroPage = make([]byte, pageSize)
 )
 
-// maxRuns bounds the mappings that one image adds to a slot.
-const maxRuns = 64
+// Each run of pages is a mapping, and each mapping slows the search for written pages.
+const (
+	maxRuns = 48
+	minGap  = 128 << 10
+)
 
 // span is a range of bytes that starts and ends on page boundaries.
 type span struct{ start, end int }
@@ -123,9 +126,9 @@ func appendPage(spans []span, at int) []span {
 	return append(spans, span{at, at + pageSize})
 }
 
-// coalesce closes the smallest gaps until at most maxRuns are left.
+// coalesce closes the smallest gaps until none is under minGap and at most maxRuns are left.
 func coalesce(runs []span) []span {
-	for gap := pageSize; len(runs) > maxRuns; gap *= 2 {
+	for gap := minGap; len(runs) > maxRuns || gap == minGap && len(runs) > 1; gap *= 2 {
 		merged := runs[:1]
 		for _, run := range runs[1:] {
 			if last := &merged[len(merged)-1]; run.start-last.end <= gap {

@@ -1,0 +1,51 @@
+package rewrite
+
+import bin "github.com/petri-run/petri/runtimes/wasmbin"
+
+// A br_table compiles to an indirect jump. Hosts that guard against Spectre, as
+// cloud machines do, turn off the prediction of those, and every bytecode of an
+// interpreter then stalls the pipeline. A tree of comparisons is predicted well.
+const maxSwitchRanges = 1024
+
+// labelRange is a run of indices with one target, up to the next run's start.
+type labelRange struct{ start, label uint32 }
+
+func labelRanges(labels []uint32) []labelRange {
+	var ranges []labelRange
+	for i, label := range labels {
+		if i == 0 || label != labels[i-1] {
+			ranges = append(ranges, labelRange{uint32(i), label})
+		}
+	}
+	return ranges
+}
+
+// bisect writes what a br_table on a local does, from inside depth more blocks.
+func bisect(out bin.Code, local uint32, ranges []labelRange, depth uint32) bin.Code {
+	if len(ranges) == 1 {
+		return out.Op(bin.Br, ranges[0].label+depth)
+	}
+	half := len(ranges) / 2
+	out = out.Op(bin.LocalGet, local).I32(int32(ranges[half].start)).Op(bin.I32LtU)
+	if half == 1 {
+		out = out.Op(bin.BrIf, ranges[0].label+depth)
+	} else {
+		out = bisect(out.Open(bin.If, bin.Void), local, ranges[:half], depth+1).Op(bin.End)
+	}
+	return bisect(out, local, ranges[half:], depth)
+}
+
+func (f *function) translateSwitch(in bin.Instruction) {
+	ranges := labelRanges(in.Labels())
+	target := f.target(ranges[0].label)
+	carried := target.signature.Results
+	if target.op == bin.Loop {
+		carried = target.signature.Params
+	}
+	if len(ranges) > maxSwitchRanges || carried != "" {
+		f.out = append(f.out, in.Raw...)
+		return
+	}
+	index := f.scratchLocal(bin.I32, 0)
+	f.out = bisect(f.out.Op(bin.LocalSet, index), index, ranges, 0)
+}
