@@ -75,6 +75,8 @@ func (f *function) translate(in bin.Instruction) {
 	case in.Op == bin.CallIndirect && f.dispatch != nil:
 		// The dispatchers follow the refuel function.
 		f.out = f.out.Op(bin.Call, f.refuel+1+f.dispatch.number(in.Second, f.module.Types[in.Index]))
+	case in.Op == bin.BrIf:
+		f.translateBranch(in)
 	case in.Op == bin.BrTable:
 		f.translateSwitch(in)
 	case in.Op == bin.Select || in.Op == bin.SelectTyped:

@@ -4,7 +4,7 @@
 //   - burns fuel and counts call depth, and calls the host when either runs out;
 //   - has no data segments to write over a snapshot at instantiation;
 //   - has no table to fill at instantiation, unless it changes its tables;
-//   - avoids a select that wazero 1.12 miscompiles.
+//   - avoids a select that wazero 1.12 miscompiles, and branches that it compiles slowly.
 package rewrite
 
 import (

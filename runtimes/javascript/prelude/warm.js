@@ -10,3 +10,10 @@ for (const object of reached) {
     if (value === Object(value) && !isPlainMethod) reached.add(value);
   }
 }
+
+// An object gains its properties one shape at a time, and a shape that no object
+// has must be built anew. These keep the steps to a closure, a match and an
+// iterator's result.
+const nameless = Object.defineProperty(Object.create(Function.prototype), "length", {configurable: true});
+natives.keptShapes = [Object.create(Function.prototype), nameless, {}, {value: 0}, {value: 0, done: 0}];
+for (const fields of [{index: 0}, {index: 0, input: 0}, {index: 0, input: 0, groups: 0}]) natives.keptShapes.push(Object.assign([], fields));

@@ -27,25 +27,34 @@ func bisect(out bin.Code, local uint32, ranges []labelRange, depth uint32) bin.C
 	}
 	half := len(ranges) / 2
 	out = out.Op(bin.LocalGet, local).I32(int32(ranges[half].start)).Op(bin.I32LtU)
-	if half == 1 {
-		out = out.Op(bin.BrIf, ranges[0].label+depth)
-	} else {
-		out = bisect(out.Open(bin.If, bin.Void), local, ranges[:half], depth+1).Op(bin.End)
-	}
+	out = bisect(out.Open(bin.If, bin.Void), local, ranges[:half], depth+1).Op(bin.End)
 	return bisect(out, local, ranges[half:], depth)
 }
 
 func (f *function) translateSwitch(in bin.Instruction) {
 	ranges := labelRanges(in.Labels())
-	target := f.target(ranges[0].label)
-	carried := target.signature.Results
-	if target.op == bin.Loop {
-		carried = target.signature.Params
-	}
-	if len(ranges) > maxSwitchRanges || carried != "" {
+	if len(ranges) > maxSwitchRanges || f.carriesValues(ranges[0].label) {
 		f.out = append(f.out, in.Raw...)
 		return
 	}
 	index := f.scratchLocal(bin.I32, 0)
 	f.out = bisect(f.out.Op(bin.LocalSet, index), index, ranges, 0)
+}
+
+// translateBranch writes a br_if as an if. wazero then branches on a comparison's
+// flags, where for a br_if it first moves them into a register.
+func (f *function) translateBranch(in bin.Instruction) {
+	if f.carriesValues(in.Index) {
+		f.out = append(f.out, in.Raw...)
+		return
+	}
+	f.out = f.out.Open(bin.If, bin.Void).Op(bin.Br, in.Index+1).Op(bin.End)
+}
+
+func (f *function) carriesValues(label uint32) bool {
+	target := f.target(label)
+	if target.op == bin.Loop {
+		return target.signature.Params != ""
+	}
+	return target.signature.Results != ""
 }
