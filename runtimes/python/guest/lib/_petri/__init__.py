@@ -1,0 +1,1 @@
+"""The part of Petri that runs inside the Python guest. ../../shim calls it."""
