@@ -83,6 +83,9 @@ func (j *job) runItems(ctx context.Context, r runner, inputs []wire.Input, slice
 // endSlice makes the running item the task's last. If that item takes its time,
 // the others are given up at once, for free slots to take.
 func (j *job) endSlice(p *progress) {
+	if p.mostlyDone() { // a little longer is cheaper than new tasks
+		sleep(j.e.reporting, timeSlice)
+	}
 	keep, shrunk := p.endAfterCurrent()
 	if !shrunk || !sleep(j.e.reporting, timeSlice/4) || p.isFinished() {
 		return
@@ -106,6 +109,12 @@ func (p *progress) startNext() bool {
 	}
 	p.started++
 	return true
+}
+
+func (p *progress) mostlyDone() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return 2*(p.started-1) > p.end
 }
 
 func (p *progress) endAfterCurrent() (end int, shrunk bool) {
