@@ -50,7 +50,8 @@ func (d *Dispatcher) giveUpOnce(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	batches, err := d.store.BatchesToGiveUp(ctx, time.Now().Add(-deadlineGrace))
+	batches, err := d.store.BatchesToGiveUp(ctx, time.Now().Add(-deadlineGrace), giveUpPage)
+	more = more || len(batches) == giveUpPage
 	for _, batch := range batches {
 		d.link.Announce(wire.SubjectStop, batch[:])
 		full, err := d.giveUpPage(ctx, store.TaskQuery{Batch: batch}, reasonToGiveUp)

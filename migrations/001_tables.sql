@@ -69,10 +69,20 @@ create table batches (
 create index batches_by_tenant on batches (tenant_id, id);
 create index batches_finished on batches (finished_at) where finished_at is not null;
 create index batches_open on batches (tenant_id, lane) where finished_at is null;
-create index batches_to_give_up on batches (id)
+create index batches_to_give_up on batches ((case when cancelled then '-infinity' else deadline end))
     where finished_at is null and (cancelled or deadline is not null);
 create unique index batches_by_key on batches (tenant_id, idempotency_key)
     where idempotency_key is not null;
+
+-- Unfinished items, so that a submit need not add up a long queue of batches.
+-- Sharded like usage; a single shard may be negative.
+create table backlogs (
+    tenant_id bigint not null,
+    lane      text not null,
+    shard     integer not null,
+    items     bigint not null,
+    primary key (tenant_id, lane, shard)
+) with (fillfactor = 50);
 
 -- A submit that is still being read. Its chunks count for nothing until the batch exists.
 create table uploads (

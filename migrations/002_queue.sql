@@ -28,8 +28,15 @@ create function backlog_is_full(p_tenant bigint, p_lane text, p_more bigint, p_l
 returns boolean language plpgsql stable as $$
 begin
     return p_limit > 0 and coalesce((
-        select sum(total - succeeded - failed) + p_more > p_limit from batches
-        where tenant_id = p_tenant and lane = p_lane and finished_at is null), false);
+        select sum(items) > 0 and sum(items) + p_more > p_limit from backlogs
+        where tenant_id = p_tenant and lane = p_lane), false);
+end
+$$;
+
+create function add_to_backlog(p_tenant bigint, p_lane text, p_items bigint) returns void language plpgsql as $$
+begin
+    insert into backlogs as b values (p_tenant, p_lane, pg_backend_pid() % 8, p_items)
+    on conflict (tenant_id, lane, shard) do update set items = b.items + excluded.items;
 end
 $$;
 
@@ -89,6 +96,7 @@ begin
         insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language)
         select p_tenant, p_batch, first_index, 0, items, items, p_lane, language from chunks where batch_id = p_batch;
     end if;
+    perform add_to_backlog(p_tenant, p_lane, p_total);
 
     if not p_flush then
         set local synchronous_commit = off;
@@ -261,6 +269,7 @@ begin
         perform mend_failures(task.tenant_id, p_mended);
     end if;
 
+    perform add_to_backlog(task.tenant_id, task.lane, -done);
     insert into usage as u (tenant_id, day, script, shard, succeeded, failed, code_us)
     values (task.tenant_id, (now() at time zone 'UTC')::date, p_script, pg_backend_pid() % 8, p_succeeded, p_failed, p_code_us)
     on conflict (tenant_id, day, script, shard) do update set

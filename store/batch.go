@@ -10,6 +10,7 @@ import (
 	"github.com/petri-run/petri/api"
 )
 
+// The cast to text keeps the planner on the few published tasks, and off all of the batch's.
 const selectBatches = `
 	select id::text,
 		case when finished_at is not null then (case when cancelled then 'cancelled' else 'done' end)
@@ -63,10 +64,11 @@ func (s *Store) Cancel(ctx context.Context, tenantID int64, id uuid.UUID) error 
 	return wrap("cancel batch", err)
 }
 
-// BatchesToGiveUp lists the unfinished batches that are cancelled or whose deadline is before overdue.
-func (s *Store) BatchesToGiveUp(ctx context.Context, overdue time.Time) ([]uuid.UUID, error) {
+// BatchesToGiveUp lists some of the unfinished batches that are cancelled or whose deadline is before overdue.
+func (s *Store) BatchesToGiveUp(ctx context.Context, overdue time.Time, limit int) ([]uuid.UUID, error) {
 	ids, err := query(ctx, s, scanValue[uuid.UUID], `
-		select id from batches where finished_at is null and (cancelled or deadline is not null) and (cancelled or deadline < $1)`, overdue)
+		select id from batches where finished_at is null and (cancelled or deadline is not null)
+		and case when cancelled then '-infinity' else deadline end < $1 limit $2`, overdue, limit)
 	return ids, wrap("find batches to give up", err)
 }
 

@@ -22,7 +22,7 @@ const (
 	MaxParcelBytes = 288 << 20
 
 	partBytes          = MaxMessageBytes - 64
-	maxCollectingBytes = 128 << 20
+	maxCollectingBytes = 32 << 20 // a handler holds several copies
 	partTimeout        = 10 * time.Second
 	answerLifetime     = time.Minute
 )
