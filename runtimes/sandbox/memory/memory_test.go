@@ -1,0 +1,114 @@
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const wasmPage = 64 << 10
+
+// eachPool runs test with every way of restoring that works on this machine.
+func eachPool(t *testing.T, test func(*testing.T, *Pool)) {
+	ways := []func() tracker{func() tracker { return nil }}
+	for _, newTracker := range trackers() {
+		if seesWrites(newTracker()) {
+			ways = append(ways, newTracker)
+		}
+	}
+	for _, newTracker := range ways {
+		t.Run(fmt.Sprintf("%T", newTracker()), func(t *testing.T) { test(t, &Pool{newTracker: newTracker, maxIdle: 3}) })
+	}
+}
+
+// scribble reads and writes at random: bytes, runs across pages, and zeros.
+func scribble(rng *rand.Rand, memory []byte) {
+	for n := rng.IntN(1 << rng.IntN(10)); n > 0 && len(memory) > 0; n-- {
+		at := rng.IntN(len(memory))
+		run := memory[at:min(len(memory), at+1+rng.IntN(1<<rng.IntN(15)))]
+		switch rng.IntN(3) {
+		case 0:
+			clear(run)
+		case 1:
+			run[0] = memory[rng.IntN(len(memory))] + 1
+		default:
+			for i := range run {
+				run[i] = byte(n + i)
+			}
+		}
+	}
+}
+
+func requireEquals(t *testing.T, want, memory []byte) {
+	t.Helper()
+	require.True(t, bytes.Equal(want, memory[:len(want)]), "the memory differs from its image")
+	require.Equal(t, len(memory)-len(want), bytes.Count(memory[len(want):], []byte{0}), "grown memory is not zero")
+}
+
+func TestMemoryEqualsItsImageAfterAnyWritesAndGrowth(t *testing.T) {
+	eachPool(t, func(t *testing.T, pool *Pool) {
+		const capacity = maxKeptGrowth + 96*wasmPage
+		rng := rand.New(rand.NewPCG(1, 2))
+		images, contents := []*Image{new(Image)}, [][]byte{nil}
+		for step := range 400 {
+			// Mostly the newest images, so that slots are reused as well as passed over.
+			which := len(images) - 1 - rng.IntN(1+rng.IntN(len(images)))
+			slot, err := pool.Get(images[which], capacity)
+			require.NoError(t, err)
+
+			size := images[which].Size() + wasmPage*rng.IntN(4)
+			if rng.IntN(8) == 0 {
+				size = capacity
+			}
+			memory := slot.Bytes(min(size, capacity))
+			requireEquals(t, contents[which], memory)
+			scribble(rng, memory)
+			if step%30 == 0 {
+				image, err := slot.Capture(len(memory))
+				require.NoError(t, err)
+				images, contents = append(images, image), append(contents, bytes.Clone(memory))
+				scribble(rng, memory)
+			}
+			pool.Put(slot)
+		}
+		for i := len(images) - 1; i >= 0; i-- {
+			pool.Release(images[i])
+		}
+		require.Empty(t, pool.idle)
+	})
+}
+
+func TestAnItemThatWritesEverythingLeavesNothing(t *testing.T) {
+	eachPool(t, func(t *testing.T, pool *Pool) {
+		want := bytes.Repeat([]byte{7}, maxPrivateBytes+wasmPage)
+		image, err := new(Image).derive(want, []span{{0, len(want)}})
+		require.NoError(t, err)
+		defer pool.Release(image)
+		for range 2 {
+			slot, err := pool.Get(image, 2*len(want))
+			require.NoError(t, err)
+			memory := slot.Bytes(2 * len(want))
+			requireEquals(t, want, memory)
+			for at := 0; at < len(memory); at += pageSize {
+				memory[at] = 1
+			}
+			pool.Put(slot)
+		}
+	})
+}
+
+func TestAnImageStoresOnlyWhatDiffersFromItsParent(t *testing.T) {
+	memory := bytes.Repeat([]byte{7}, 64*wasmPage)
+	everything := []span{{0, len(memory)}}
+	parent, err := new(Image).derive(memory, everything)
+	require.NoError(t, err)
+	defer parent.close()
+	memory[0], memory[len(memory)-1] = 1, 1
+	child, err := parent.derive(memory, everything)
+	require.NoError(t, err)
+	defer child.close()
+	require.Equal(t, int64(2*pageSize), child.Stored())
+}
