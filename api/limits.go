@@ -17,6 +17,9 @@ const (
 	MaxRequestBytes = 128 << 20
 )
 
+// LogsCutMarker ends logs that passed [MaxLogBytes].
+const LogsCutMarker = "[logs cut at 64 KiB]"
+
 // Defaults and upper bounds of [Limits].
 const (
 	DefaultTimeoutMS   = 5_000

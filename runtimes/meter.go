@@ -60,9 +60,9 @@ func (m *Meter) CheckFuel() *api.Error {
 // Wait runs wait, which blocks on the network until its context is done at the
 // latest. The time counts towards the limit but is not billed.
 func (m *Meter) Wait(wait func(context.Context)) *api.Error {
-	ctx, cancel := context.WithTimeout(m.ctx, m.timeLeft())
+	left, wall, cpu := m.timeLeft(), time.Now(), threadTime()
+	ctx, cancel := context.WithDeadline(m.ctx, wall.Add(left))
 	defer cancel()
-	wall, cpu := time.Now(), threadTime()
 	wait(ctx)
 	m.started += threadTime() - cpu
 	m.waited += time.Since(wall)

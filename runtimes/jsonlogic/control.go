@@ -100,8 +100,6 @@ func (m *machine) attempt(n *node) (result value, caught *thrown) {
 	return m.eval(n), nil
 }
 
-const logsCutMarker = "[logs cut at 64 KiB]"
-
 func logValue(m *machine, n *node) value {
 	logged := m.argument(n, 0)
 	room := api.MaxLogBytes - m.logBytes
@@ -117,7 +115,7 @@ func logValue(m *machine, n *node) value {
 	m.logs = append(m.logs, strings.Clone(cut(line, room)))
 	// The extra byte makes empty lines count too.
 	if m.logBytes += len(line) + 1; m.logBytes > api.MaxLogBytes {
-		m.logs = append(m.logs, logsCutMarker)
+		m.logs = append(m.logs, api.LogsCutMarker)
 	}
 	return logged
 }

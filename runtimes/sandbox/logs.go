@@ -8,8 +8,6 @@ import (
 	"github.com/petri-run/petri/api"
 )
 
-const logsCutMarker = "[logs cut at 64 KiB]"
-
 // logs collects what a script prints. Each entry costs one byte more than its
 // text, so that empty ones are bounded too.
 type logs struct {
@@ -53,7 +51,7 @@ func (l *logs) add(text []byte) {
 		if entry = cutAtCharacter(entry, room); entry != "" {
 			l.entries = append(l.entries, entry)
 		}
-		l.entries, l.cut = append(l.entries, logsCutMarker), true
+		l.entries, l.cut = append(l.entries, api.LogsCutMarker), true
 		return
 	}
 	l.entries = append(l.entries, entry)
