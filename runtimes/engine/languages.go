@@ -5,6 +5,7 @@ import (
 	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/javascript"
 	"github.com/petri-run/petri/runtimes/jsonlogic"
+	"github.com/petri-run/petri/runtimes/python"
 	"github.com/petri-run/petri/runtimes/sandbox"
 	"github.com/petri-run/petri/runtimes/typescript"
 	"github.com/petri-run/petri/runtimes/wasm"
@@ -19,5 +20,6 @@ func languages(cacheDir string) map[api.Language]runtimes.Runtime {
 		api.Wasm:       wasm.New(host),
 		api.JavaScript: js,
 		api.TypeScript: typescript.New(js),
+		api.Python:     python.New(host),
 	}
 }
