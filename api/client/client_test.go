@@ -123,7 +123,7 @@ func TestResultsComeOnceEachWhereverTheStreamBreaks(t *testing.T) {
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	})
-	petri.RetryFor = time.Hour
+	petri.RetryFor = 100 * time.Millisecond // less than four pauses, so progress must renew it
 	next := 0
 	for envelope, err := range petri.Results(t.Context(), "b", client.ResultOptions{Follow: true}) {
 		require.NoError(t, err)

@@ -56,6 +56,7 @@ func (c *Client) ResultLines(ctx context.Context, batch string, options ResultOp
 	return c.retry(ctx, func() error {
 		query := parameters("follow", options.Follow, "wait", options.Wait, "failed", options.Failed, "from", options.From)
 		return c.attempt(ctx, get(batchPath(batch)+"/results", query), func(body io.Reader) error {
+			from := options.From
 			scanner := bufio.NewScanner(body)
 			scanner.Buffer(make([]byte, 64<<10), 1<<30)
 			scanner.Split(wholeLines())
@@ -71,7 +72,7 @@ func (c *Client) ResultLines(ctx context.Context, batch string, options ResultOp
 				}
 			}
 			if err := scanner.Err(); err != nil {
-				return transient{error: fmt.Errorf("the results broke off: %w", err)}
+				return transient{error: fmt.Errorf("the results broke off: %w", err), progressed: options.From > from}
 			}
 			return nil
 		})

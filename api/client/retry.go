@@ -19,6 +19,7 @@ import (
 const (
 	firstPause   = 25 * time.Millisecond
 	longestPause = 2 * time.Second
+	dialTimeout  = 10 * time.Second
 )
 
 // transient is a failure that another attempt may not meet.
@@ -26,10 +27,12 @@ type transient struct {
 	error
 	// after is the pause that the server asked for.
 	after time.Duration
+	// progressed says that the attempt got somewhere, so this is a new outage.
+	progressed bool
 }
 
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
-	var giveUp time.Time
+	var spent time.Duration
 	pause := firstPause
 	for {
 		started := time.Now()
@@ -40,13 +43,14 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 			return ctx.Err()
 		case !ok:
 			return err
-		}
-		// An attempt that lasted, such as a long stream of results, met a new outage.
-		if giveUp.IsZero() || time.Since(started) > c.RetryFor && !isProblem(failure.error) {
-			giveUp, pause = time.Now().Add(c.RetryFor), firstPause
+		case failure.progressed:
+			spent, pause = 0, firstPause
+		case spent > 0:
+			// An attempt that took longer than a dial was waiting for its batch, not for the server.
+			spent += min(time.Since(started), dialTimeout)
 		}
 		wait := max(failure.after, pause) + rand.N(pause/2)
-		if time.Now().Add(wait).After(giveUp) {
+		if spent += wait; spent > c.RetryFor {
 			return failure.error
 		}
 		if c.OnRetry != nil {
@@ -59,11 +63,6 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		}
 		pause = min(2*pause, longestPause)
 	}
-}
-
-func isProblem(err error) bool {
-	_, ok := errors.AsType[*api.Problem](err)
-	return ok
 }
 
 // classify takes every failure to get an answer for transient, but for TLS's refusals.
@@ -87,7 +86,7 @@ func refusal(response *http.Response) error {
 		// A missing runtime needs an operator, and its message says what they must do.
 		if problem.Code != api.CodeRuntimeUnavailable {
 			seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-			return transient{problem, time.Duration(seconds) * time.Second}
+			return transient{error: problem, after: time.Duration(seconds) * time.Second}
 		}
 	}
 	return problem
