@@ -17,7 +17,7 @@ import (
 // on a small heap, which would mean a collection every few hundred items. This
 // memory counts as live but is never touched, so it takes no RAM; and unlike a
 // higher GOGC, it does not multiply a large heap.
-var ballast []byte
+var ballast []byte //nolint:unused // holding it is its use
 
 func paceCollector() { ballast = make([]byte, 16<<20) }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,23 +18,26 @@ import (
 
 // executorFlags are the flags that serve and executor share.
 type executorFlags struct {
-	engine engine.Config
-	config executor.Config
+	CacheDir                string
+	Slots, InteractiveSlots int
+	MemoryBytes             int64
+	Languages               []api.Language
+	DrainTimeout            time.Duration
 }
 
 func (f *executorFlags) add(flags *pflag.FlagSet) {
-	addCacheDirFlag(flags, &f.engine.CacheDir)
-	flags.IntVar(&f.config.Slots, "slots", 0, "bulk items to run at once (default: one per core)")
-	flags.IntVar(&f.config.InteractiveSlots, "interactive-slots", 0, "single runs to take at once (default: 16 per slot)")
-	flags.Var(sizeFlag(&f.config.MemoryBytes), "memory-budget", "memory for running items (default: 3/4 of the machine's or the cgroup's)")
-	flags.Var(choicesFlag(&f.config.Languages, api.Languages()), "languages", "languages to run, such as javascript,python (default: all that are installed)")
-	flags.DurationVar(&f.config.DrainTimeout, "drain-timeout", 0, "how long running items may go on after SIGTERM (default 20s)")
+	addCacheDirFlag(flags, &f.CacheDir)
+	flags.IntVar(&f.Slots, "slots", 0, "bulk items to run at once (default: one per core)")
+	flags.IntVar(&f.InteractiveSlots, "interactive-slots", 0, "single runs to take at once (default: 16 per slot)")
+	flags.Var(sizeFlag(&f.MemoryBytes), "memory-budget", "memory for running items (default: 3/4 of the machine's or the cgroup's)")
+	flags.Var(choicesFlag(&f.Languages, api.Languages()), "languages", "languages to run, such as javascript,python (default: all that are installed)")
+	flags.DurationVar(&f.DrainTimeout, "drain-timeout", 0, "how long running items may go on after SIGTERM (default 20s)")
 }
 
 // resolveCacheDir names the directory for processes that have no HOME to find it by.
 func (f *executorFlags) resolveCacheDir() (err error) {
-	if f.engine.CacheDir == "" {
-		f.engine.CacheDir, err = engine.DefaultCacheDir()
+	if f.CacheDir == "" {
+		f.CacheDir, err = engine.DefaultCacheDir()
 	}
 	return err
 }
@@ -42,8 +46,7 @@ func (f *executorFlags) resolveCacheDir() (err error) {
 type executorSettings struct {
 	NATS                    natsFlags
 	LogLevel, MetricsListen string
-	Engine                  engine.Config
-	Config                  executor.Config
+	Executor                executorFlags
 }
 
 func executorCommand() *cobra.Command {
@@ -65,7 +68,7 @@ no other network access. On Linux it confines itself with Landlock. SIGTERM drai
 				if err := json.NewDecoder(os.Stdin).Decode(&s); err != nil {
 					return fmt.Errorf("read the settings: %w", err)
 				}
-				daemon, f = daemonFlags{s.NATS, s.LogLevel, s.MetricsListen}, executorFlags{s.Engine, s.Config}
+				daemon, f = daemonFlags{s.NATS, s.LogLevel, s.MetricsListen}, s.Executor
 				go func() {
 					_, _ = io.Copy(io.Discard, os.Stdin)
 					os.Exit(exitCannotRun) // the parent was killed, so there is nobody to report to
@@ -93,10 +96,12 @@ func runExecutor(cmd *cobra.Command, daemon daemonFlags, f executorFlags) error 
 	if err := f.resolveCacheDir(); err != nil {
 		return err
 	}
-	config := f.config
-	config.Log, config.ChildCommand = log, []string{self, "executor-child", "--cache-dir", f.engine.CacheDir}
+	config := executor.Config{
+		Slots: f.Slots, InteractiveSlots: f.InteractiveSlots, MemoryBytes: f.MemoryBytes, Languages: f.Languages,
+		DrainTimeout: f.DrainTimeout, Log: log, ChildCommand: []string{self, "executor-child", "--cache-dir", f.CacheDir},
+	}
 	paceCollector()
-	if config.Engine, err = engine.New(f.engine); err != nil {
+	if config.Engine, err = engine.New(engine.Config{CacheDir: f.CacheDir}); err != nil {
 		return err
 	}
 	defer config.Engine.Close()
@@ -111,7 +116,7 @@ func runExecutor(cmd *cobra.Command, daemon daemonFlags, f executorFlags) error 
 	defer config.Link.Close()
 
 	// Those files are read again at each reconnect.
-	confined, err := executor.Confine(f.engine.CacheDir, daemon.nats.CredsFile, daemon.nats.CAFile, daemon.nats.CertFile, daemon.nats.KeyFile)
+	confined, err := executor.Confine(f.CacheDir, daemon.nats.CredsFile, daemon.nats.CAFile, daemon.nats.CertFile, daemon.nats.KeyFile)
 	if err != nil {
 		return err
 	}

@@ -114,10 +114,10 @@ func (f *serveFlags) startExecutor(log zerolog.Logger) (stop func(), err error) 
 		return nil, err
 	}
 	// A cache directory that cannot be made should end the server, not loop its child.
-	if _, err := engine.New(f.executor.engine); err != nil {
+	if _, err := engine.New(engine.Config{CacheDir: f.executor.CacheDir}); err != nil {
 		return nil, err
 	}
-	settings := executorSettings{f.nats, f.logLevel, f.executorMetrics, f.executor.engine, f.executor.config}
+	settings := executorSettings{f.nats, f.logLevel, f.executorMetrics, f.executor}
 	if f.executorNATS != "" {
 		settings.NATS = natsFlags{URL: f.executorNATS, CAFile: f.nats.CAFile, ServerName: f.nats.ServerName}
 	}
