@@ -93,6 +93,7 @@ func TestEveryItemHasOneOutcomeAndOneCharge(t *testing.T) {
 		audited += l.audit(t)
 	}
 	require.EqualValues(t, sent, audited)
+	t.Logf("the longest wait for a result was %.1fs", tally.longestWait.Seconds())
 	t.Logf("%d items through %d faults in %.0fs: each has one outcome and one charge", sent, *faultCount, time.Since(started).Seconds())
 }
 
@@ -104,19 +105,23 @@ func requireRunning(t *testing.T, c *cluster) {
 }
 
 // tally counts the items of all batches.
-type tally struct{ sent, answered atomic.Int64 }
+type tally struct {
+	sent, answered atomic.Int64
+	longestWait    time.Duration
+}
 
 func (y *tally) unanswered() int64 { return y.sent.Load() - y.answered.Load() }
 
 // awaitProgress waits for one more result, unless none is due.
 func (y *tally) awaitProgress(ctx context.Context, t *testing.T) {
-	before := y.answered.Load()
+	before, started := y.answered.Load(), time.Now()
 	err := system.Await(ctx, func() error {
 		if y.answered.Load() == before && y.unanswered() > 0 {
 			return errors.New("no more results come")
 		}
 		return nil
 	})
+	y.longestWait = max(y.longestWait, time.Since(started))
 	require.NoError(t, context.Cause(ctx))
 	require.NoError(t, err)
 }
