@@ -33,8 +33,6 @@ type turn struct {
 	// held is nil if ctx ended during a wait.
 	held  *semaphore.Weighted
 	since time.Time
-	// restore, once the task has been on a shared CPU, undoes its giveWay.
-	restore func()
 }
 
 func (c *cpus) take(ctx context.Context, lane api.Lane) *turn {
@@ -51,9 +49,6 @@ func (t *turn) enter(g *semaphore.Weighted) {
 	if g.Acquire(t.ctx, 1) == nil {
 		t.held, t.since = g, time.Now()
 	}
-	if g == t.cpus.shared && t.restore == nil {
-		t.restore = giveWay()
-	}
 }
 
 // yield goes to the back of the line if the turn is used up.
@@ -63,8 +58,7 @@ func (t *turn) yield() {
 		allowed = sprint
 	}
 	if t.held != nil && time.Since(t.since) > allowed {
-		t.held.Release(1)
-		t.held = nil
+		t.end()
 		t.enter(t.cpus.shared)
 	}
 }
@@ -72,8 +66,6 @@ func (t *turn) yield() {
 func (t *turn) end() {
 	if t.held != nil {
 		t.held.Release(1)
-	}
-	if t.restore != nil {
-		t.restore()
+		t.held = nil
 	}
 }

@@ -16,5 +16,3 @@ func availableMemory() (int64, error) {
 
 // Confine does nothing on macOS, which has no Landlock.
 func Confine(string, ...string) (confined bool, err error) { return false, nil }
-
-func giveWay() (restore func()) { return func() {} }

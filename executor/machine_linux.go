@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -41,25 +39,4 @@ func cgroupLimitFiles() []string {
 		}
 	}
 	return files
-}
-
-// giveWay lets any thread that wakes take this goroutine's CPU at once, so that
-// a single run's many short hops do not each wait out a long item's time slice.
-// From Linux 6.12, a thread that asks for longer slices is preempted that way.
-// Unlike a nice value, it keeps its share of the CPU, and can be undone.
-func giveWay() (restore func()) {
-	runtime.LockOSThread()
-	attributes, err := unix.SchedGetAttr(0, 0)
-	if err != nil {
-		return runtime.UnlockOSThread
-	}
-	ask := func(slice time.Duration) {
-		attributes.Runtime = uint64(slice)
-		_ = unix.SchedSetAttr(0, attributes, 0) // only a hint
-	}
-	ask(quantum)
-	return func() {
-		ask(0)
-		runtime.UnlockOSThread()
-	}
 }
