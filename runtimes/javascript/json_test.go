@@ -46,14 +46,14 @@ func settleNumber(text string) any {
 		whole, _ := new(big.Int).SetString(text, 10)
 		return json.Number(whole.String())
 	}
-	real, _ := strconv.ParseFloat(text, 64)
+	double, _ := strconv.ParseFloat(text, 64)
 	switch {
-	case math.IsInf(real, 0):
+	case math.IsInf(double, 0):
 		return nil
-	case real == math.Trunc(real) && math.Abs(real) < 1e21:
-		return settleNumber(strconv.FormatFloat(real, 'f', -1, 64))
+	case double == math.Trunc(double) && math.Abs(double) < 1e21:
+		return settleNumber(strconv.FormatFloat(double, 'f', -1, 64))
 	}
-	return real
+	return double
 }
 
 func requireEcho(t *testing.T, echo runtimes.Script, text []byte) {

@@ -14,7 +14,6 @@ import (
 )
 
 var job = subprocess.Define("test", subprocess.Limits{CPU: time.Second, MemoryBytes: 256 << 20}, func(order string) (string, error) {
-	var kept [][]byte
 	for {
 		switch order {
 		case "environment":
@@ -32,7 +31,10 @@ var job = subprocess.Define("test", subprocess.Limits{CPU: time.Second, MemoryBy
 	}
 })
 
-var never bool
+var (
+	never bool
+	kept  [][]byte
+)
 
 func recurse() int {
 	if never {

@@ -368,7 +368,8 @@ static force_inline CallState interpret(Call *call, JSValue *locals) {
 
         call->sf->cur_pc = pc;
         JSValue *arguments = (JSValue *)stack + STACK_BIAS - argument_count, *lowest = arguments - callee_count;
-        JSValue result = call_from_script(arguments[-1], callee_count == 2 ? *lowest : JS_UNDEFINED, argument_count, arguments);
+        JSValue result =
+            call_from_script(arguments[-1], callee_count == 2 ? *lowest : JS_UNDEFINED, argument_count, arguments);
         bool throwing = JS_IsException(result);
         if (likely(!throwing)) {
             if ((uint8_t)word == OP_tail_call || (uint8_t)word == OP_tail_call_method) {

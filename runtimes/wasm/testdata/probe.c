@@ -32,7 +32,7 @@ int main(void) {
     if (!strcmp(order, "count"))
         printf("{\n  \"runs\": %d,\n  \"sum\": %d\n}\n", ++runs, positive_sum(1000));
     if (!strcmp(order, "open"))
-        puts(fopen("/etc/hostname", "r") || fopen("probe.c", "w") ? "true" : "false");
+        puts(access("probe.c", R_OK) == 0 || access("/", F_OK) == 0 ? "true" : "false");
     if (!strcmp(order, "babble"))
         puts("not JSON");
     if (!strcmp(order, "sleep"))

@@ -5,14 +5,16 @@
 #include <unistd.h>
 
 static long member(const char *item, const char *name) {
-  const char *found = strstr(item, name);
-  if (!found) exit(1);
-  return strtol(found + strlen(name), NULL, 10);
+    const char *found = strstr(item, name);
+    if (!found)
+        exit(1);
+    return strtol(found + strlen(name), NULL, 10);
 }
 
 int main(void) {
-  char item[256] = {0};
-  if (read(STDIN_FILENO, item, sizeof item - 1) < 0) return 1;
-  printf("{\"sum\":%ld}", member(item, "\"a\":") + member(item, "\"b\":"));
-  return 0;
+    char item[256] = {0};
+    if (read(STDIN_FILENO, item, sizeof item - 1) < 0)
+        return 1;
+    printf("{\"sum\":%ld}", member(item, "\"a\":") + member(item, "\"b\":"));
+    return 0;
 }
