@@ -22,6 +22,7 @@ import (
 // Program is a compiled module.
 type Program struct {
 	host     *Host
+	dir      string
 	runtime  wazero.Runtime
 	cache    wazero.CompilationCache
 	compiled wazero.CompiledModule
@@ -42,7 +43,7 @@ func (h *Host) load(ctx context.Context, dir string, imports Imports) (*Program,
 		return nil, fmt.Errorf("%w: %w", errDamagedEntry, err)
 	}
 	p := &Program{
-		host: h, globals: result.Globals, hasStart: result.HasStart,
+		host: h, dir: dir, globals: result.Globals, hasStart: result.HasStart,
 		// Machine code and wazero's copy of the module, measured on the guests.
 		codeBytes: 6*int64(len(result.Binary)) + 64<<10,
 		// wazero seeds a generator for each instance unless it is given one.
