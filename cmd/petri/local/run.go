@@ -79,11 +79,11 @@ type stream struct {
 }
 
 type block struct {
-	first             int64
-	bytes             int64
-	items             []items.Item
-	slots             []slot
-	claimed, finished atomic.Int64
+	first   int64
+	bytes   int64
+	items   []items.Item
+	slots   []slot
+	claimed atomic.Int64
 }
 
 type slot struct {
@@ -135,6 +135,7 @@ func (s *stream) runBlock(ctx context.Context, b *block) {
 	for ctx.Err() == nil {
 		i := b.claimed.Add(1) - 1
 		if i >= int64(len(b.items)) {
+			s.wakeWriter()
 			return
 		}
 		slot := &b.slots[i]
@@ -147,10 +148,8 @@ func (s *stream) runBlock(ctx context.Context, b *block) {
 		held := heldBy(&slot.outcome)
 		full := held > 0 && s.heldBytes.Add(held) > maxHeldBytes
 		slot.done.Store(true)
-		if b.finished.Add(1) == int64(len(b.items)) || full {
-			s.wakeWriter()
-		}
 		if full {
+			s.wakeWriter()
 			s.awaitRoom(ctx)
 		}
 	}
