@@ -19,9 +19,9 @@ conformance-javascript:
 	QUICKJS_TESTS=$(PETRI_BUILD_DIR)/src/quickjs/tests go test -count 1 -tags conformance -run OwnTests -v ./runtimes/javascript
 
 fuzz-sandbox: ## Fuzz the rewriter and JavaScript's JSON reader and writer for FUZZTIME each
-	go test -run '^$$' -fuzz FuzzBehaviour -fuzztime $(FUZZTIME) -fuzzminimizetime 5s ./runtimes/rewrite
-	go test -run '^$$' -fuzz FuzzBinary -fuzztime $(FUZZTIME) -fuzzminimizetime 5s ./runtimes/rewrite
-	go test -run '^$$' -fuzz FuzzEcho -fuzztime $(FUZZTIME) -fuzzminimizetime 5s ./runtimes/javascript
+	go test -run '^$$' -fuzz FuzzBehaviour -fuzztime $(FUZZTIME) -fuzzminimizetime 1x ./runtimes/rewrite
+	go test -run '^$$' -fuzz FuzzBinary -fuzztime $(FUZZTIME) -fuzzminimizetime 1x ./runtimes/rewrite
+	go test -run '^$$' -fuzz FuzzEcho -fuzztime $(FUZZTIME) -fuzzminimizetime 1x ./runtimes/javascript
 
 tools::
 	command -v npm >/dev/null || deploy/apt-install.sh npm

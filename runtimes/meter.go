@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/petri-run/petri/api"
 )
 
@@ -80,10 +78,4 @@ func (m *Meter) Stop(outcome *api.Outcome) {
 
 func (m *Meter) timeLeft() time.Duration {
 	return m.item.Limits.Timeout() - (threadTime() - m.started) - m.waited
-}
-
-func threadTime() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // fails only for an unknown clock
-	return time.Duration(now.Nano())
 }

@@ -23,10 +23,11 @@ static inline size_t size_class(size_t size) { return (size + BLOCK_HEADER + BLO
 // Resizes libc's block, which starts one step before ours.
 static __attribute__((noinline)) void *resize_large(void *block, size_t size) {
     uint8_t *raw = size > MAX_BLOCK ? NULL : realloc(block ? (uint8_t *)block - BLOCK_STEP : NULL, size + BLOCK_STEP);
-    if (!raw)
-        host_fail(FAIL_MEMORY, NULL, 0, NULL, 0, 0);
-    SIZE_OF(raw + BLOCK_STEP) = size;
-    return raw + BLOCK_STEP;
+    if (raw) {
+        SIZE_OF(raw + BLOCK_STEP) = size;
+        return raw + BLOCK_STEP;
+    }
+    host_fail(FAIL_MEMORY, NULL, 0, NULL, 0, 0);
 }
 
 static __attribute__((noinline)) void *allocate_slowly(size_t size);

@@ -49,6 +49,15 @@ enum { STACK_BIAS = 3 };
         SECOND = (value);                                                                                              \
         NEXT(1, -1)                                                                                                    \
     }
+// An integer is usually the right side of the arithmetic that follows it.
+#define CONSTANT(size, value)                                                                                          \
+    {                                                                                                                  \
+        ABOVE = JS_MKVAL(JS_TAG_INT, value);                                                                           \
+        stack++;                                                                                                       \
+        pc += (size);                                                                                                  \
+        word >>= 8 * (size);                                                                                           \
+        goto arithmetic_if_next;                                                                                       \
+    }
 #define GET(size, place) PUSH(size, hold(place))
 #define PUT(size, place)                                                                                               \
     {                                                                                                                  \
@@ -141,13 +150,13 @@ static force_inline CallState interpret(Call *call, JSValue *locals) {
         int argument_count, callee_count;
         switch ((uint8_t)word) {
         case OP_push_minus1 ... OP_push_7:
-            PUSH(1, JS_MKVAL(JS_TAG_INT, (uint8_t)word - OP_push_0))
+            CONSTANT(1, (uint8_t)word - OP_push_0)
         case OP_push_i8:
-            PUSH(2, JS_MKVAL(JS_TAG_INT, OPERAND(int8_t)))
+            CONSTANT(2, OPERAND(int8_t))
         case OP_push_i16:
-            PUSH(3, JS_MKVAL(JS_TAG_INT, OPERAND(int16_t)))
+            CONSTANT(3, OPERAND(int16_t))
         case OP_push_i32:
-            PUSH(5, JS_MKVAL(JS_TAG_INT, OPERAND(int32_t)))
+            CONSTANT(5, OPERAND(int32_t))
         case OP_push_const8:
             GET(2, call->b->cpool[OPERAND(uint8_t)])
         case OP_push_atom_value:
@@ -268,11 +277,22 @@ static force_inline CallState interpret(Call *call, JSValue *locals) {
                 goto rare;
             NEXT(1, 0)
 
+        arithmetic_if_next:
+            if ((uint8_t)word == OP_mul)
+                goto multiply;
+            if (opaque((uint8_t)word) == OP_mod)
+                goto remainder;
+            if (opaque((uint8_t)word) == OP_sub)
+                goto subtract;
+            if (opaque((uint8_t)word) != OP_add)
+                continue;
         case OP_add:
             ARITHMETIC(+, true)
         case OP_sub:
+        subtract:
             ARITHMETIC(-, true)
         case OP_mul:
+        multiply:
             ARITHMETIC(*, whole || (int32_t)(left | right) >= 0) // or it is -0
         case OP_div: {
             JSValue right = TOP, left = SECOND;
@@ -281,6 +301,7 @@ static force_inline CallState interpret(Call *call, JSValue *locals) {
             REPLACE_TWO(JS_NewFloat64(NULL, as_double(left) / as_double(right)))
         }
         case OP_mod:
+        remainder:
             ON_INTEGERS(a >= 0 && b > 0, (uint32_t)a % (uint32_t)b)
         case OP_and:
             ON_INTEGERS(true, a & b)

@@ -52,7 +52,8 @@ func (p *pagemapScanner) written(memory []byte) ([]span, error) {
 		inverted: file | zeroPage, required: file | zeroPage, anyOf: present | swapped,
 	}
 	for ; request.start < request.end; request.start = request.walkEnd {
-		count, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(pagemap()), pagemapScan, uintptr(unsafe.Pointer(&request)))
+		// Raw, since the call is too short for the scheduler to gain by taking the thread's processor.
+		count, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(pagemap()), pagemapScan, uintptr(unsafe.Pointer(&request)))
 		if errno != 0 {
 			return nil, errno
 		}
