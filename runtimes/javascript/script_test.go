@@ -235,3 +235,15 @@ func TestFastArithmeticAgreesWithTheGeneralCase(t *testing.T) {
 		}
 		return wrong`: `[]`})
 }
+
+func TestShortCutsInBuiltInsKeepTheirCorners(t *testing.T) {
+	requireOutputs(t, map[string]string{
+		`return ["ab c".match(/[a-z]*/g), "µ🌱b".match(/./gu), "aab a".match(/a/gy), "x".match(/a/g)]`:                             `[["ab","","c",""],["µ","🌱","b"],["a","a"],null]`,
+		`const r = /a/g; let calls = 0; r.exec = () => calls++ ? null : ["z"]; return "aaa".match(r)`:                             `["z"]`,
+		`const a = Object.freeze([1]); try { a.push(2) } catch (e) { return [e.name, a] }`:                                        `["TypeError",[1]]`,
+		`const a = [1]; a.length = 3; return [a.push(2), a]`:                                                                      `[4,[1,null,null,2]]`,
+		`Object.defineProperty(Array.prototype, 0, {set(v) { this.got = v }}); const a = []; return [a.push(7), a.length, a.got]`: `[1,1,7]`,
+		`return ["aZ[@".toUpperCase(), "aZ[@".toLowerCase(), "ß".toUpperCase()]`:                                                  `["AZ[@","az[@","SS"]`,
+		`const o = {get a() { return 1 }, set b(v) { this.c = v }}; o.b = 2; Object.freeze(o).c = 3; return [o.a, o.c]`:           `[1,2]`,
+	})
+}

@@ -88,6 +88,25 @@ static no_inline bool add_literal_field(JSValue target, JSAtom name, JSValue val
     return true;
 }
 
+// The array takes over values, a block with room for capacity of them.
+static JSValue new_array(JSValue *values, uint32_t count, uint32_t capacity) {
+    JSValue array = JS_NewArray(context);
+    JSObject *object = JS_VALUE_GET_OBJ(array);
+    object->u.array.u.values = values;
+    object->u.array.u1.size = capacity;
+    object->u.array.count = count;
+    object->prop[0].u.value = JS_NewInt32(context, count);
+    return array;
+}
+
+// Takes over the values, but not their memory.
+static no_inline JSValue array_of(const JSValue *values, uint32_t count) {
+    JSValue *copy = count ? allocate(count * sizeof(JSValue)) : NULL;
+    for (uint32_t i = 0; i < count; i++)
+        copy[i] = ((const volatile JSValue *)values)[i]; // not memory.copy, which is slow for a few
+    return new_array(copy, count, count);
+}
+
 static force_inline JSValue call_from_script(JSValue function, JSValue this_value, int count, JSValue *arguments) {
     if (JS_IsObject(function) && JS_VALUE_GET_OBJ(function)->class_id == JS_CLASS_C_FUNCTION)
         return js_call_c_function(context, function, this_value, count, arguments, 0);

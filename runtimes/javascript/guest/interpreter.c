@@ -169,6 +169,11 @@ static force_inline CallState interpret(Call *call, JSValue *locals) {
             PUSH(1, JS_MKVAL(JS_TAG_BOOL, (uint8_t)word - OP_push_false))
         case OP_object:
             PUSH(1, JS_NewObject(context))
+        case OP_array_from: {
+            uint32_t count = OPERAND(uint16_t);
+            stack -= count;
+            PUSH(3, array_of((JSValue *)stack + STACK_BIAS, count))
+        }
         case OP_drop:
             let_go(TOP);
             NEXT(1, -1)

@@ -46,11 +46,9 @@ static JSValue fetch_text(const char *head, size_t head_size, JSValue *argv) {
     if (!reply)
         return JS_EXCEPTION;
     body = (uint8_t *)memchr(reply, '\n', size) + 1;
-    JSValue *pair = allocate(2 * sizeof(JSValue));
-    pair[0] = read_json(reply, false);
-    pair[1] = JS_NewArrayBufferCopy(context, body, reply + size - body);
+    JSValue pair[] = {read_json(reply, false), JS_NewArrayBufferCopy(context, body, reply + size - body)};
     release(reply);
-    return new_array(pair, 2, 2);
+    return array_of(pair, countof(pair));
 }
 
 NATIVE(native_log) { return with_text(argv[0], argv, log_text); }

@@ -64,17 +64,6 @@ JSON_INLINE JSValue read_value(Reader *reader, JsonCursor *at, int depth) {
     return value;
 }
 
-// The array takes over values, a block with room for capacity of them.
-static JSValue new_array(JSValue *values, uint32_t count, uint32_t capacity) {
-    JSValue array = JS_NewArray(context);
-    JSObject *object = JS_VALUE_GET_OBJ(array);
-    object->u.array.u.values = values;
-    object->u.array.u1.size = capacity;
-    object->u.array.count = count;
-    object->prop[0].u.value = JS_NewInt32(context, count);
-    return array;
-}
-
 static JSValue read_array(Reader *reader, int depth) {
     JSValue *values = NULL;
     uint32_t count = 0, capacity = 0;
