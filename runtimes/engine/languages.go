@@ -6,6 +6,7 @@ import (
 	"github.com/petri-run/petri/runtimes/javascript"
 	"github.com/petri-run/petri/runtimes/jsonlogic"
 	"github.com/petri-run/petri/runtimes/python"
+	"github.com/petri-run/petri/runtimes/r"
 	"github.com/petri-run/petri/runtimes/sandbox"
 	"github.com/petri-run/petri/runtimes/typescript"
 	"github.com/petri-run/petri/runtimes/wasm"
@@ -21,5 +22,6 @@ func languages(cacheDir string) map[api.Language]runtimes.Runtime {
 		api.JavaScript: js,
 		api.TypeScript: typescript.New(js),
 		api.Python:     python.New(host),
+		api.R:          r.New(host),
 	}
 }

@@ -102,7 +102,7 @@ func (r *Runtime) start(ctx context.Context) (*sandbox.Snapshot, error) {
 	item := sandbox.StartUp()
 	item.Data = prelude()
 	item.Context, _ = json.Marshal(helpers.Names()) // strings always encode
-	started, err := program.Initial().Extend(ctx, item, func(in *sandbox.Instance) error {
+	started, err := program.Initial().ExtendCached(ctx, string(item.Data)+string(item.Context), item, func(in *sandbox.Instance) error {
 		if _, err := in.Call("_initialize"); err != nil {
 			return err
 		}
