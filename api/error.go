@@ -20,6 +20,7 @@ const (
 	CodeExecutorCrashed    Code = "executor_crashed"
 	CodeDeadlineExceeded   Code = "deadline_exceeded"
 	CodeCancelled          Code = "cancelled"
+	CodeQuotaExceeded      Code = "quota_exceeded"
 )
 
 // Codes lists every code.
@@ -27,13 +28,13 @@ func Codes() []Code {
 	return []Code{
 		CodeTimeout, CodeFuelExhausted, CodeMemoryLimit, CodeOutputLimit, CodeInvalidInput,
 		CodeScriptNotFound, CodeCompileError, CodeScriptError, CodeInvalidOutput,
-		CodeRuntimeUnavailable, CodeExecutorCrashed, CodeDeadlineExceeded, CodeCancelled,
+		CodeRuntimeUnavailable, CodeExecutorCrashed, CodeDeadlineExceeded, CodeCancelled, CodeQuotaExceeded,
 	}
 }
 
 // Retryable reports whether the same item and script may succeed when sent again.
 func (c Code) Retryable() bool {
-	return c == CodeRuntimeUnavailable || c == CodeDeadlineExceeded || c == CodeCancelled
+	return c == CodeRuntimeUnavailable || c == CodeDeadlineExceeded || c == CodeCancelled || c == CodeQuotaExceeded
 }
 
 // Error is the failure of one item, or of a script that does not compile.

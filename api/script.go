@@ -23,6 +23,8 @@ type Script struct {
 	Limits     Limits    `json:"limits,omitzero"`
 	AllowHosts []string  `json:"allow_hosts,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
+	// Archived scripts take no new items. Their old items can still be replayed.
+	Archived bool `json:"archived,omitzero"`
 }
 
 // ScriptRef identifies one version of a script.

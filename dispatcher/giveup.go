@@ -86,6 +86,8 @@ func reasonToGiveUp(task *store.Task) *api.Error {
 		return api.Errorf(api.CodeCancelled, "the batch was cancelled")
 	case !task.Deadline.IsZero() && time.Now().After(task.Deadline):
 		return api.Errorf(api.CodeDeadlineExceeded, "the batch's time ran out before this item finished")
+	case task.OverQuota:
+		return api.Errorf(api.CodeQuotaExceeded, "the tenant spent its monthly quota before this item started")
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"time"
 
@@ -17,13 +16,8 @@ import (
 	"github.com/petri-run/petri/store"
 )
 
-const (
-	// checkTimeout leaves room for a runtime's first compilation on a busy machine.
-	checkTimeout  = 10 * time.Minute
-	maxAllowHosts = 100
-)
-
-var hostPattern = regexp.MustCompile(`^[A-Za-z0-9_.:\[\]-]{1,260}$`)
+// checkTimeout leaves room for a runtime's first compilation on a busy machine.
+const checkTimeout = 10 * time.Minute
 
 // Push stores a new version of a script, if an executor can compile it.
 func (d *Dispatcher) Push(ctx context.Context, tenant store.Tenant, name string, spec api.ScriptSpec) (api.Script, error) {
@@ -104,13 +98,8 @@ func checkSettings(spec api.ScriptSpec, ceilings api.Limits) error {
 			return refuse(Unacceptable, "limits: %s is %d; this tenant's ceiling is %d", limit.name, limit.asked, limit.ceiling)
 		}
 	}
-	if len(spec.AllowHosts) > maxAllowHosts {
-		return refuse(Unacceptable, "allow_hosts has %d entries; the limit is %d", len(spec.AllowHosts), maxAllowHosts)
-	}
-	for _, host := range spec.AllowHosts {
-		if !hostPattern.MatchString(host) {
-			return refuse(Unacceptable, "allow_hosts: %.80q is not HOST or HOST:PORT", host)
-		}
+	if err := api.CheckHosts(spec.AllowHosts); err != nil {
+		return refuse(Unacceptable, "%v", err)
 	}
 	return nil
 }

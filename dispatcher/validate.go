@@ -56,7 +56,7 @@ func checkOutcome(o *api.Outcome, limits api.Limits) error {
 }
 
 func checkCode(code api.Code) error {
-	dispatchersOwn := code == api.CodeCancelled || code == api.CodeDeadlineExceeded || code == api.CodeScriptNotFound
+	dispatchersOwn := code == api.CodeCancelled || code == api.CodeDeadlineExceeded || code == api.CodeScriptNotFound || code == api.CodeQuotaExceeded
 	if dispatchersOwn || !slices.Contains(api.Codes(), code) {
 		return errors.New("its error code is not one that an executor gives")
 	}

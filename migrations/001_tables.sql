@@ -6,17 +6,26 @@ create table tenants (
     max_concurrency integer not null check (max_concurrency >= 0),
     -- Unfinished items in one lane; 0 means no limit.
     max_backlog     bigint not null check (max_backlog >= 0),
+    -- Its code_ms in a calendar month; 0 means no limit.
+    monthly_code_ms bigint not null default 0 check (monthly_code_ms >= 0),
+    allow_hosts     text[] not null default '{}',
     -- Counts changes to its scripts, so that dispatchers know when what they remember is stale.
     script_changes  bigint not null default 0,
     created_at      timestamptz not null default now()
 );
 
 create table api_keys (
-    id          text primary key,
-    tenant_id   bigint not null references tenants,
-    secret_hash bytea not null unique,
-    created_at  timestamptz not null default now()
+    id             text primary key,
+    tenant_id      bigint not null references tenants,
+    scopes         text[] not null,
+    secret_hash    bytea unique, -- of a bearer key
+    signing_secret text,         -- in the clear, since checking an HMAC takes the secret itself
+    created_at     timestamptz not null default now(),
+    revoked_at     timestamptz,  -- in the future during a rotation
+    check (num_nulls(secret_hash, signing_secret) = 1)
 );
+
+create index api_keys_by_tenant on api_keys (tenant_id);
 
 create table scripts (
     id          bigint generated always as identity primary key,
@@ -28,6 +37,7 @@ create table scripts (
     limits      jsonb not null,
     allow_hosts text[] not null,
     created_at  timestamptz not null default now(),
+    archived    boolean not null default false, -- the same for all versions of a name
     source      bytea not null,
     unique (tenant_id, name, version)
 );
@@ -41,6 +51,14 @@ $$;
 
 create trigger count_change after insert or update or delete on scripts
     for each row execute function count_script_change();
+
+create table releases (
+    tenant_id  bigint not null references tenants,
+    name       text collate "C" not null,
+    scripts    jsonb not null, -- a version for each name
+    created_at timestamptz not null default now(),
+    primary key (tenant_id, name)
+);
 
 -- The tables from here on are written for every task. They have no foreign keys,
 -- each of which would lock a row that all of a tenant's work shares.
@@ -75,12 +93,15 @@ create unique index batches_by_key on batches (tenant_id, idempotency_key)
     where idempotency_key is not null;
 
 -- Unfinished items, so that a submit need not add up a long queue of batches.
--- Sharded like usage; a single shard may be negative.
+-- Sharded like usage; a single shard may be negative. The month's charge is kept
+-- here too, since each report writes the row anyway.
 create table backlogs (
     tenant_id bigint not null,
     lane      text not null,
     shard     integer not null,
     items     bigint not null,
+    month     date not null,
+    code_us   bigint not null,
     primary key (tenant_id, lane, shard)
 ) with (fillfactor = 50);
 
@@ -181,6 +202,31 @@ create table usage (
     code_us   bigint not null,
     primary key (tenant_id, day, script, shard)
 ) with (fillfactor = 50);
+
+-- The audit: a row for each request of a script and each redirect, written before it is sent.
+create table fetches (
+    id          uuid primary key, -- version 7; gaps in a sequence would show other tenants' traffic
+    tenant_id   bigint not null,
+    at          timestamptz not null,
+    batch_id    uuid not null,
+    item        bigint not null,
+    script      text not null,
+    version     integer not null,
+    method      text not null,
+    url         text not null,
+    host        text not null,
+    allowed     boolean not null,
+    reason      text not null,
+    address     text not null default '',
+    status      integer not null default 0,
+    bytes       bigint not null default 0,
+    duration_ms double precision not null default 0,
+    error       text not null default ''
+) with (fillfactor = 90);
+
+create index fetches_by_tenant on fetches (tenant_id, id);
+create index fetches_by_batch on fetches (tenant_id, batch_id, id);
+create index fetches_denied on fetches (tenant_id, id) where not allowed;
 
 -- The default compression, pglz, would cost more than running the items.
 do $$

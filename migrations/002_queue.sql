@@ -1,8 +1,22 @@
 -- The queue's transactions are functions, so that each takes one round trip.
 
+create function this_month() returns date language sql stable as $$
+    select date_trunc('month', now() at time zone 'UTC')::date
+$$;
+
+create function month_code_us(p_tenant bigint) returns bigint language plpgsql stable as $$
+begin
+    return (select coalesce(sum(code_us), 0) from backlogs where tenant_id = p_tenant and month = this_month());
+end
+$$;
+
+create function quota_is_spent(p_tenant bigint, p_quota_ms bigint) returns boolean language sql stable as $$
+    select case when p_quota_ms = 0 then false else month_code_us(p_tenant) / 1000 >= p_quota_ms end
+$$;
+
 create view task_details as
 select t.id, t.tenant_id, n.name as tenant, t.batch_id, t.chunk, t.lo, t.hi, t.first_hi, t.lane, t.language,
-       t.suspect, t.strikes, t.published_at, b.deadline, b.cancelled,
+       t.suspect, t.strikes, t.published_at, b.deadline, b.cancelled, quota_is_spent(n.id, n.monthly_code_ms) as over_quota,
        coalesce(s.id, 0) as script_id, coalesce(s.name, '') as script, coalesce(s.version, 0) as version,
        coalesce(s.digest, '') as digest, c.limits, c.heads, c.inputs
 from tasks t
@@ -33,22 +47,39 @@ begin
 end
 $$;
 
-create function add_to_backlog(p_tenant bigint, p_lane text, p_items bigint) returns void language plpgsql as $$
+create function add_to_backlog(p_tenant bigint, p_lane text, p_items bigint, p_code_us bigint) returns void language plpgsql as $$
 begin
-    insert into backlogs as b values (p_tenant, p_lane, pg_backend_pid() % 8, p_items)
-    on conflict (tenant_id, lane, shard) do update set items = b.items + excluded.items;
+    insert into backlogs as b values (p_tenant, p_lane, pg_backend_pid() % 8, p_items, this_month(), p_code_us)
+    on conflict (tenant_id, lane, shard) do update set
+        items = b.items + excluded.items,
+        month = greatest(b.month, excluded.month),
+        code_us = excluded.code_us + case when b.month < excluded.month then 0 else b.code_us end;
+end
+$$;
+
+-- Takes finished items off the backlog, and charges for them.
+create function meter(p_tenant bigint, p_lane text, p_script text, p_succeeded integer, p_failed integer, p_code_us bigint)
+returns void language plpgsql as $$
+begin
+    perform add_to_backlog(p_tenant, p_lane, -(p_succeeded + p_failed), p_code_us);
+    insert into usage as u (tenant_id, day, script, shard, succeeded, failed, code_us)
+    values (p_tenant, (now() at time zone 'UTC')::date, p_script, pg_backend_pid() % 8, p_succeeded, p_failed, p_code_us)
+    on conflict (tenant_id, day, script, shard) do update set
+        succeeded = u.succeeded + excluded.succeeded,
+        failed = u.failed + excluded.failed,
+        code_us = u.code_us + excluded.code_us;
 end
 $$;
 
 -- Creates a batch and its tasks from the chunks given and those staged before.
--- The verdict is accepted, repeated, conflict, full or expired. A batch of one
+-- The verdict is accepted, repeated, conflict, spent, full or expired. A batch of one
 -- task skips claim_tasks if its queue has room, which p_window and p_share give.
 create function accept_batch(
     p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
     p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[],
     p_lane text, p_replay boolean, p_seed bigint, p_clock timestamptz, p_deadline timestamptz, p_scripts bigint[],
     p_total bigint, p_key text, p_hash bytea, p_staged boolean, p_flush boolean,
-    p_max_backlog bigint, p_window integer, p_share integer,
+    p_max_backlog bigint, p_quota_ms bigint, p_window integer, p_share integer,
     out verdict text, out batch uuid, out published uuid
 ) language plpgsql as $$
 declare
@@ -63,6 +94,10 @@ begin
             return;
         end if;
         batch := p_batch;
+    end if;
+    if p_total > 0 and quota_is_spent(p_tenant, p_quota_ms) then
+        verdict := 'spent';
+        return;
     end if;
     if p_total > 0 and backlog_is_full(p_tenant, p_lane, p_total, p_max_backlog) then
         verdict := 'full';
@@ -96,7 +131,7 @@ begin
         insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language)
         select p_tenant, p_batch, first_index, 0, items, items, p_lane, language from chunks where batch_id = p_batch;
     end if;
-    perform add_to_backlog(p_tenant, p_lane, p_total);
+    perform add_to_backlog(p_tenant, p_lane, p_total, 0);
 
     if not p_flush then
         set local synchronous_commit = off;
@@ -269,12 +304,6 @@ begin
         perform mend_failures(task.tenant_id, p_mended);
     end if;
 
-    perform add_to_backlog(task.tenant_id, task.lane, -done);
-    insert into usage as u (tenant_id, day, script, shard, succeeded, failed, code_us)
-    values (task.tenant_id, (now() at time zone 'UTC')::date, p_script, pg_backend_pid() % 8, p_succeeded, p_failed, p_code_us)
-    on conflict (tenant_id, day, script, shard) do update set
-        succeeded = u.succeeded + excluded.succeeded,
-        failed = u.failed + excluded.failed,
-        code_us = u.code_us + excluded.code_us;
+    perform meter(task.tenant_id, task.lane, p_script, p_succeeded, p_failed, p_code_us);
 end
 $$;

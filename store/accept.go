@@ -15,6 +15,7 @@ import (
 var (
 	ErrKeyReused     = errors.New("the idempotency key was used for a different request")
 	ErrBacklogFull   = errors.New("the backlog is full")
+	ErrQuotaSpent    = errors.New("the monthly quota is spent")
 	ErrUploadExpired = errors.New("the upload stalled for too long and was dropped")
 )
 
@@ -57,16 +58,18 @@ func (s *Store) Accept(ctx context.Context, b *NewBatch) (Accepted, error) {
 	args := append(chunkArgs(b),
 		b.Lane, b.Replay, int64(b.Seed), b.Now, orNull(b.Deadline), append([]int64{}, b.ScriptIDs...),
 		b.Total, orNull(b.IdempotencyKey), b.RequestHash, b.Staged, !b.SkipFlush,
-		b.Tenant.MaxBacklog, b.Window.Size, b.Window.Share)
+		b.Tenant.MaxBacklog, b.Tenant.MonthlyCodeMS, b.Window.Size, b.Window.Share)
 	var verdict string
 	var batch, claimed [16]byte
 	err := s.pool.QueryRow(ctx, `
 		select verdict, batch, coalesce(published, '00000000-0000-0000-0000-000000000000') from accept_batch(
-			$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24)`,
+			$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`,
 		args...).Scan(&verdict, &batch, &claimed)
 	switch verdict {
 	case "conflict":
 		return Accepted{}, ErrKeyReused
+	case "spent":
+		return Accepted{}, ErrQuotaSpent
 	case "full":
 		return Accepted{}, ErrBacklogFull
 	case "expired":

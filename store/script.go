@@ -16,10 +16,10 @@ type Script struct {
 	api.Script
 }
 
-const scriptColumns = `id, name, version, digest, language, limits, allow_hosts, created_at`
+const scriptColumns = `id, name, version, digest, language, limits, allow_hosts, created_at, archived`
 
 func scanScript(row pgx.Row) (s Script, err error) {
-	err = row.Scan(&s.ID, &s.Name, &s.Version, &s.Digest, &s.Language, &s.Limits, &s.AllowHosts, &s.CreatedAt)
+	err = row.Scan(&s.ID, &s.Name, &s.Version, &s.Digest, &s.Language, &s.Limits, &s.AllowHosts, &s.CreatedAt, &s.Archived)
 	s.CreatedAt = s.CreatedAt.UTC()
 	return s, err
 }
@@ -27,11 +27,11 @@ func scanScript(row pgx.Row) (s Script, err error) {
 const latestScript = `select ` + scriptColumns + ` from scripts where tenant_id = $1 and name = $2 order by version desc limit 1`
 
 // PushScript adds a version. If the latest is the same in every way it returns
-// that instead, so a push can be repeated.
+// that instead, so a push can be repeated. Either way the script is no longer archived.
 func (s *Store) PushScript(ctx context.Context, tenantID int64, script api.Script, source []byte) (Script, error) {
 	var stored Script
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
-		if _, err := tx.Exec(ctx, `select pg_advisory_xact_lock(hashtextextended('script ' || $2, $1))`, tenantID, script.Name); err != nil {
+		if err := setArchived(ctx, tx, tenantID, script.Name, false); err != nil {
 			return err
 		}
 		stored, err = scanScript(tx.QueryRow(ctx, latestScript, tenantID, script.Name))
@@ -49,6 +49,29 @@ func (s *Store) PushScript(ctx context.Context, tenantID int64, script api.Scrip
 		return err
 	})
 	return stored, wrap("push script", err)
+}
+
+// SetArchived archives or restores a script, and returns its latest version.
+func (s *Store) SetArchived(ctx context.Context, tenantID int64, name string, archived bool) (script Script, err error) {
+	if api.CheckName(name) != nil {
+		return Script{}, wrap("archive script", ErrNotFound)
+	}
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if err = setArchived(ctx, tx, tenantID, name, archived); err == nil {
+			script, err = scanScript(tx.QueryRow(ctx, latestScript, tenantID, name))
+		}
+		return err
+	})
+	return script, wrap("archive script", err)
+}
+
+// setArchived also locks the name until the transaction ends.
+func setArchived(ctx context.Context, tx pgx.Tx, tenantID int64, name string, archived bool) error {
+	if _, err := tx.Exec(ctx, `select pg_advisory_xact_lock(hashtextextended('script ' || $2, $1))`, tenantID, name); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `update scripts set archived = $3 where tenant_id = $1 and name = $2 and archived <> $3`, tenantID, name, archived)
+	return err
 }
 
 // Script finds a version of a script; 0 means the latest.
@@ -71,7 +94,7 @@ func (s *Store) Source(ctx context.Context, tenantID, scriptID int64) ([]byte, e
 	return source, wrap("read script", err)
 }
 
-// Scripts lists the latest version of each script, by name.
+// Scripts lists the latest version of each script, archived or not, by name.
 func (s *Store) Scripts(ctx context.Context, tenantID int64) ([]Script, error) {
 	scripts, err := query(ctx, s, scanScript, `
 		select distinct on (name) `+scriptColumns+` from scripts where tenant_id = $1 order by name, version desc`, tenantID)

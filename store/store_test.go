@@ -57,11 +57,11 @@ func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
 
 func TestKeysAreStoredOnlyAsHashes(t *testing.T) {
 	s, tenant, url := open(t)
-	key, err := s.CreateKey(t.Context(), tenant.ID)
+	key, err := s.CreateKey(t.Context(), tenant.ID, store.KeySpec{})
 	require.NoError(t, err)
 	found, err := s.Authenticate(t.Context(), key.Secret)
 	require.NoError(t, err)
-	assert.Equal(t, tenant, found)
+	assert.Equal(t, tenant, found.Tenant)
 	_, err = s.Authenticate(t.Context(), key.ID)
 	assert.ErrorIs(t, err, store.ErrNotFound)
 

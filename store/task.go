@@ -31,21 +31,23 @@ type Task struct {
 	PublishedAt time.Time
 	Deadline    time.Time
 	Cancelled   bool
-	ScriptID    int64
-	Script      api.ScriptRef
-	Limits      api.Limits
+	// OverQuota says that the tenant has spent its monthly quota.
+	OverQuota bool
+	ScriptID  int64
+	Script    api.ScriptRef
+	Limits    api.Limits
 	// Heads and Inputs are the whole chunk's. Only [Store.Claim] reads Inputs.
 	Heads, Inputs []byte
 }
 
 const taskColumns = `id, tenant_id, tenant, batch_id, chunk, lo, hi, first_hi, lane, language, suspect, strikes,
-	published_at, deadline, cancelled, script_id, script, version, digest, limits, heads`
+	published_at, deadline, cancelled, over_quota, script_id, script, version, digest, limits, heads`
 
 func scanTask(row pgx.Row) (*Task, error) {
 	var t Task
 	var published, deadline *time.Time
 	err := row.Scan((*[16]byte)(&t.ID), &t.TenantID, &t.Tenant, (*[16]byte)(&t.Batch), &t.Chunk, &t.Lo, &t.Hi, &t.FirstHi,
-		&t.Lane, &t.Language, &t.Suspect, &t.Strikes, &published, &deadline, &t.Cancelled,
+		&t.Lane, &t.Language, &t.Suspect, &t.Strikes, &published, &deadline, &t.Cancelled, &t.OverQuota,
 		&t.ScriptID, &t.Script.Name, &t.Script.Version, &t.Script.Digest, &t.Limits, &t.Heads, &t.Inputs)
 	t.PublishedAt, t.Deadline = timeOrZero(published), timeOrZero(deadline)
 	return &t, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,12 +22,7 @@ const (
 type Tenant struct {
 	ID   int64  `json:"-"`
 	Name string `json:"name"`
-	// Ceilings are the highest limits that its scripts can have. No field is zero.
-	Ceilings api.Limits `json:"ceilings"`
-	// MaxConcurrency bounds the slots that it uses in each lane; 0 means no limit.
-	MaxConcurrency int `json:"max_concurrency"`
-	// MaxBacklog bounds its unfinished items in each lane; 0 means no limit.
-	MaxBacklog int64 `json:"max_backlog"`
+	api.TenantSettings
 	// ScriptChanges grows with every change to its scripts. A dispatcher may use
 	// the scripts as they were at that count, so read a Tenant anew for each request.
 	ScriptChanges int64 `json:"-"`
@@ -37,10 +33,14 @@ func DefaultCeilings() api.Limits {
 	return api.Limits{TimeoutMS: api.MaxTimeoutMS, MemoryBytes: api.MaxMemoryBytes}.WithDefaults()
 }
 
-const tenantColumns = `tenants.id, name, ceilings, max_concurrency, max_backlog, script_changes`
+const tenantColumns = `tenants.id, name, ceilings, max_concurrency, max_backlog, monthly_code_ms, allow_hosts, script_changes`
+
+func (t *Tenant) fields() []any {
+	return []any{&t.ID, &t.Name, &t.Ceilings, &t.MaxConcurrency, &t.MaxBacklog, &t.MonthlyCodeMS, &t.AllowHosts, &t.ScriptChanges}
+}
 
 func scanTenant(row pgx.Row) (t Tenant, err error) {
-	err = row.Scan(&t.ID, &t.Name, &t.Ceilings, &t.MaxConcurrency, &t.MaxBacklog, &t.ScriptChanges)
+	err = row.Scan(t.fields()...)
 	return t, err
 }
 
@@ -64,25 +64,34 @@ func (s *Store) TenantByName(ctx context.Context, name string) (Tenant, error) {
 	return tenant, wrap("find tenant "+name, err)
 }
 
-// UpdateTenant sets a tenant's limits. Ceilings apply to batches accepted from then on.
+// Tenants lists the tenants, by name.
+func (s *Store) Tenants(ctx context.Context) ([]Tenant, error) {
+	tenants, err := query(ctx, s, scanTenant, `select `+tenantColumns+` from tenants order by name`)
+	return tenants, wrap("list tenants", err)
+}
+
+// UpdateTenant stores a tenant's settings. Ceilings apply to batches accepted from then on.
 func (s *Store) UpdateTenant(ctx context.Context, t Tenant) error {
-	err := t.validate()
+	err := CheckSettings(t.TenantSettings)
 	if err == nil {
 		err = s.pool.QueryRow(ctx, `
-			update tenants set ceilings = $2, max_concurrency = $3, max_backlog = $4 where id = $1 returning id`,
-			t.ID, t.Ceilings, t.MaxConcurrency, t.MaxBacklog).Scan(&t.ID)
+			update tenants set ceilings = $2, max_concurrency = $3, max_backlog = $4, monthly_code_ms = $5,
+				allow_hosts = coalesce($6::text[], '{}')
+			where id = $1 returning id`,
+			t.ID, t.Ceilings, t.MaxConcurrency, t.MaxBacklog, t.MonthlyCodeMS, t.AllowHosts).Scan(&t.ID)
 	}
 	return wrap("update tenant "+t.Name, err)
 }
 
-func (t Tenant) validate() error {
+// CheckSettings says why no tenant can have these settings.
+func CheckSettings(t api.TenantSettings) error {
 	switch {
 	case t.Ceilings != t.Ceilings.WithDefaults():
 		return errors.New("every ceiling must be positive")
 	case t.Ceilings.OutputBytes > MaxOutputCeiling:
 		return fmt.Errorf("output_bytes is %d; it must be from 1 to %d", t.Ceilings.OutputBytes, MaxOutputCeiling)
-	case t.MaxConcurrency < 0 || t.MaxBacklog < 0:
-		return errors.New("concurrency and backlog must not be negative")
+	case t.MaxConcurrency < 0 || t.MaxBacklog < 0 || t.MonthlyCodeMS < 0:
+		return errors.New("concurrency, backlog and quota must not be negative")
 	}
-	return t.Ceilings.Validate()
+	return cmp.Or(t.Ceilings.Validate(), api.CheckHosts(t.AllowHosts))
 }

@@ -35,3 +35,9 @@ func (s *Store) Usage(ctx context.Context, tenantID int64, q UsageQuery) (usage 
 	usage.Items, usage.CodeMS = usage.Succeeded+usage.Failed, float64(totalMicros)/1000
 	return usage, wrap("read usage", err)
 }
+
+// MonthCodeMS is what a tenant has used in this calendar month, as its quota counts it.
+func (s *Store) MonthCodeMS(ctx context.Context, tenantID int64) (float64, error) {
+	micros, err := scanValue[int64](s.pool.QueryRow(ctx, `select month_code_us($1)`, tenantID))
+	return float64(micros) / 1000, wrap("read the month's usage", err)
+}

@@ -29,7 +29,7 @@ func keyCreateCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		key, err := db.CreateKey(cmd.Context(), tenant.ID)
+		key, err := db.CreateKey(cmd.Context(), tenant.ID, store.KeySpec{})
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -17,11 +16,7 @@ import (
 	"github.com/petri-run/petri/store"
 )
 
-const (
-	readyTimeout = 2 * time.Second
-	// authTimeout makes a database that hangs a 503, since every request starts here.
-	authTimeout = 10 * time.Second
-)
+const readyTimeout = 2 * time.Second
 
 type handler struct {
 	dispatcher *dispatcher.Dispatcher
@@ -37,26 +32,31 @@ type endpoint func(w http.ResponseWriter, r *http.Request, tenant store.Tenant) 
 type route struct {
 	method, path string
 	serve        endpoint
+	need         need
 }
 
 func (h *handler) routes() []route {
+	read, submit, scripts := anyOf(api.ScopeRead), anyOf(api.ScopeSubmit), anyOf(api.ScopeScripts)
+	readScripts, follow, anyKey := anyOf(api.ScopeRead, api.ScopeScripts), anyOf(api.ScopeRead, api.ScopeSubmit), anyOf(api.Scopes()...)
 	return []route{
-		{http.MethodGet, "/v1/scripts", h.listScripts},
-		{http.MethodPut, "/v1/scripts/{name}", h.pushScript},
-		{http.MethodGet, "/v1/scripts/{name}", h.getScript},
-		{http.MethodGet, "/v1/scripts/{name}/versions", h.listVersions},
-		{http.MethodPost, "/v1/scripts/{name}/run", h.run},
-		{http.MethodPost, "/v1/batches", h.submit},
-		{http.MethodGet, "/v1/batches", h.listBatches},
-		{http.MethodGet, "/v1/batches/{id}", h.getBatch},
-		{http.MethodGet, "/v1/batches/{id}/results", h.getResults},
-		{http.MethodGet, "/v1/batches/{id}/items/{index}", h.getItem},
-		{http.MethodPost, "/v1/batches/{id}/cancel", h.cancel},
-		{http.MethodPost, "/v1/batches/{id}/replay", h.replay},
-		{http.MethodPost, "/v1/replays", h.replay},
-		{http.MethodGet, "/v1/failures", h.listFailures},
-		{http.MethodGet, "/v1/usage", h.getUsage},
-		{http.MethodGet, "/v1/runtimes", h.listRuntimes},
+		{http.MethodGet, "/v1/scripts", h.listScripts, readScripts},
+		{http.MethodPut, "/v1/scripts/{name}", h.pushScript, scripts},
+		{http.MethodGet, "/v1/scripts/{name}", h.getScript, readScripts},
+		{http.MethodGet, "/v1/scripts/{name}/versions", h.listVersions, readScripts},
+		{http.MethodPost, "/v1/scripts/{name}/run", h.run, submit},
+		{http.MethodPost, "/v1/batches", h.submit, submit},
+		{http.MethodGet, "/v1/batches", h.listBatches, read},
+		{http.MethodGet, "/v1/batches/{id}", h.getBatch, follow},
+		{http.MethodGet, "/v1/batches/{id}/results", h.getResults, follow},
+		{http.MethodGet, "/v1/batches/{id}/items/{index}", h.getItem, read},
+		{http.MethodPost, "/v1/batches/{id}/cancel", h.cancel, submit},
+		{http.MethodPost, "/v1/batches/{id}/replay", h.replay, submit},
+		{http.MethodPost, "/v1/replays", h.replay, submit},
+		{http.MethodGet, "/v1/failures", h.listFailures, read},
+		{http.MethodGet, "/v1/usage", h.getUsage, read},
+		{http.MethodGet, "/v1/audit", h.getAudit, read},
+		{http.MethodGet, "/v1/account", h.getAccount, anyKey},
+		{http.MethodGet, "/v1/runtimes", h.listRuntimes, anyKey},
 	}
 }
 
@@ -66,7 +66,7 @@ func New(d *dispatcher.Dispatcher, log zerolog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range h.routes() {
-		mux.Handle(route.method+" "+route.path, h.authenticated(route.serve))
+		mux.Handle(route.method+" "+route.path, h.authenticated(route))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
 	for path, allowed := range methods {
@@ -81,32 +81,6 @@ func New(d *dispatcher.Dispatcher, log zerolog.Logger) http.Handler {
 		writeProblem(w, problemf(http.StatusNotFound, "there is no such route"))
 	})
 	return mux
-}
-
-func (h *handler) authenticated(serve endpoint) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		tenant, err := h.authenticate(r)
-		if err == nil {
-			err = serve(w, r, tenant)
-		}
-		if err != nil {
-			writeProblem(w, h.problemOf(r, tenant, err))
-		}
-	})
-}
-
-func (h *handler) authenticate(r *http.Request) (store.Tenant, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return store.Tenant{}, problemf(http.StatusUnauthorized, "send an API key as Authorization: Bearer KEY")
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), authTimeout)
-	defer cancel()
-	tenant, err := h.store.Authenticate(ctx, strings.TrimSpace(secret))
-	if errors.Is(err, store.ErrNotFound) {
-		return tenant, problemf(http.StatusUnauthorized, "the API key is not valid")
-	}
-	return tenant, err
 }
 
 func (h *handler) ready(w http.ResponseWriter, r *http.Request) {

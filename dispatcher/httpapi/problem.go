@@ -51,6 +51,11 @@ func (h *handler) problemOf(r *http.Request, tenant store.Tenant, err error) *ap
 		return problemf(http.StatusConflict, "this Idempotency-Key was used for a different request")
 	case errors.Is(err, store.ErrBacklogFull):
 		return problemf(http.StatusTooManyRequests, "this would take the backlog past the tenant's limit of %d unfinished items; nothing was accepted", tenant.MaxBacklog)
+	case errors.Is(err, store.ErrQuotaSpent):
+		// Not a 429, which clients would retry until the month ends.
+		problem := problemf(http.StatusPaymentRequired, "the tenant has spent its quota of %d code_ms for this month; nothing was accepted", tenant.MonthlyCodeMS)
+		problem.Code = api.CodeQuotaExceeded
+		return problem
 	case errors.Is(err, store.ErrUploadExpired):
 		return problemf(http.StatusRequestTimeout, "%v; nothing was accepted", store.ErrUploadExpired)
 	case r.Context().Err() != nil:

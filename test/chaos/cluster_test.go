@@ -127,7 +127,7 @@ func (c *cluster) newTenant(t *testing.T, name string) *client.Client {
 	defer db.Close()
 	tenant, err := db.CreateTenant(t.Context(), name)
 	require.NoError(t, err)
-	key, err := db.CreateKey(t.Context(), tenant.ID)
+	key, err := db.CreateKey(t.Context(), tenant.ID, store.KeySpec{})
 	require.NoError(t, err)
 
 	petri := client.New("http://"+c.apiAddresses[0], key.Secret)

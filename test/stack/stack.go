@@ -111,7 +111,7 @@ type Tenant struct {
 func (s *Stack) Tenant(name string) Tenant {
 	tenant, err := s.Store.CreateTenant(s.T.Context(), name)
 	require.NoError(s.T, err)
-	key, err := s.Store.CreateKey(s.T.Context(), tenant.ID)
+	key, err := s.Store.CreateKey(s.T.Context(), tenant.ID, store.KeySpec{})
 	require.NoError(s.T, err)
 	return Tenant{tenant, key.Secret}
 }

@@ -98,7 +98,7 @@ func (d Dir) EnsureKey(ctx context.Context, db *store.Store) error {
 	if _, err := os.Stat(d.KeyFile()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	key, err := db.CreateKey(ctx, tenant.ID)
+	key, err := db.CreateKey(ctx, tenant.ID, store.KeySpec{})
 	if err != nil {
 		return err
 	}
