@@ -30,12 +30,16 @@ func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []
 	}
 	c.Task, c.Script = task.ID, task.Script.Name
 	lastEnvelope := record(&c, task.Batch, heads, outcomes)
+	if task.RunsDraft() {
+		c.Failures = nil
+	}
 	done, err := d.store.Complete(ctx, &c)
 	if err != nil || !done.Stored {
 		return false, err
 	}
 
 	if len(outcomes) > 0 {
+		d.activity.note(task, &c)
 		// A single run that waits here is handed its envelope, and need not read it back.
 		if task.Lane != api.LaneInteractive || !d.watchers.hand(task.Batch, lastEnvelope) {
 			d.watchers.wake(task.Batch)

@@ -50,6 +50,7 @@ type Dispatcher struct {
 	metrics  *metrics
 	fleet    *fleet
 	watchers watchers
+	activity activity
 	stream   *stream
 	// published spares a read when a task is reported to the dispatcher that sent it.
 	published *lru.Cache[uuid.UUID, *store.Task]
@@ -133,6 +134,7 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 		}
 	}
 	loops.Wait()
+	d.flushActivityAtExit(ctx)
 	return nil
 }
 

@@ -19,6 +19,9 @@ func (d *Dispatcher) keepHouseOnce(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	d.metrics.setBacklogs(backlogs)
+	if err := d.keepConsoleOnce(ctx); err != nil {
+		return false, err
+	}
 	if err := d.store.DropStaleUploads(ctx, staleUploadAfter); err != nil || d.config.Retention == 0 {
 		return false, err
 	}

@@ -21,15 +21,28 @@ const checkTimeout = 10 * time.Minute
 
 // Push stores a new version of a script, if an executor can compile it.
 func (d *Dispatcher) Push(ctx context.Context, tenant store.Tenant, name string, spec api.ScriptSpec) (api.Script, error) {
-	if err := api.CheckName(name); err != nil {
-		return api.Script{}, refuse(Invalid, "%v", err)
-	}
-	code, err := decodeSource(spec)
+	script, code, err := d.checkScript(ctx, tenant, name, spec)
 	if err != nil {
 		return api.Script{}, err
 	}
+	stored, err := d.store.PushScript(ctx, tenant.ID, script, code)
+	if err == nil {
+		d.log.Info().Str("tenant", tenant.Name).Str("script", name).Int("version", stored.Version).Msg("pushed a script")
+	}
+	return stored.Script, err
+}
+
+// checkScript returns a script that is fit to store, and its source.
+func (d *Dispatcher) checkScript(ctx context.Context, tenant store.Tenant, name string, spec api.ScriptSpec) (api.Script, []byte, error) {
+	if err := api.CheckName(name); err != nil {
+		return api.Script{}, nil, refuse(Invalid, "%v", err)
+	}
+	code, err := decodeSource(spec)
+	if err != nil {
+		return api.Script{}, nil, err
+	}
 	if err := checkSettings(spec, tenant.Ceilings); err != nil {
-		return api.Script{}, err
+		return api.Script{}, nil, err
 	}
 	script := api.Script{
 		Name: name, Language: spec.Language, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(code)),
@@ -39,14 +52,7 @@ func (d *Dispatcher) Push(ctx context.Context, tenant store.Tenant, name string,
 	source := &wire.Source{
 		Tenant: tenant.Name, Key: scriptKey(tenant.ID, spec.Language, script.Digest, limits), Language: spec.Language, Limits: limits, Code: code,
 	}
-	if err := d.check(ctx, source); err != nil {
-		return api.Script{}, err
-	}
-	stored, err := d.store.PushScript(ctx, tenant.ID, script, code)
-	if err == nil {
-		d.log.Info().Str("tenant", tenant.Name).Str("script", name).Int("version", stored.Version).Msg("pushed a script")
-	}
-	return stored.Script, err
+	return script, code, d.check(ctx, source)
 }
 
 // Script reads a version with its source; 0 means the latest.

@@ -90,7 +90,7 @@ func (s *Store) Script(ctx context.Context, tenantID int64, name string, version
 
 // Source reads the text or module of a version.
 func (s *Store) Source(ctx context.Context, tenantID, scriptID int64) ([]byte, error) {
-	source, err := scanValue[[]byte](s.pool.QueryRow(ctx, `select source from scripts where id = $2 and tenant_id = $1`, tenantID, scriptID))
+	source, err := scanValue[[]byte](s.pool.QueryRow(ctx, `select source from scripts where id = $2 and coalesce(tenant_id, draft_tenant) = $1`, tenantID, scriptID))
 	return source, wrap("read script", err)
 }
 

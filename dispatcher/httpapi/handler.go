@@ -38,12 +38,15 @@ type route struct {
 func (h *handler) routes() []route {
 	read, submit, scripts := anyOf(api.ScopeRead), anyOf(api.ScopeSubmit), anyOf(api.ScopeScripts)
 	readScripts, follow, anyKey := anyOf(api.ScopeRead, api.ScopeScripts), anyOf(api.ScopeRead, api.ScopeSubmit), anyOf(api.Scopes()...)
+	drafts := need{scopes: []api.Scope{api.ScopeScripts, api.ScopeRead}, all: true}
 	return []route{
 		{http.MethodGet, "/v1/scripts", h.listScripts, readScripts},
 		{http.MethodPut, "/v1/scripts/{name}", h.pushScript, scripts},
 		{http.MethodGet, "/v1/scripts/{name}", h.getScript, readScripts},
 		{http.MethodGet, "/v1/scripts/{name}/versions", h.listVersions, readScripts},
 		{http.MethodPost, "/v1/scripts/{name}/run", h.run, submit},
+		{http.MethodPost, "/v1/scripts/{name}/try", h.try, drafts},
+		{http.MethodPost, "/v1/scripts/{name}/compare", h.compare, drafts},
 		{http.MethodPost, "/v1/batches", h.submit, submit},
 		{http.MethodGet, "/v1/batches", h.listBatches, read},
 		{http.MethodGet, "/v1/batches/{id}", h.getBatch, follow},
