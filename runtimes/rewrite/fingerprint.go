@@ -9,7 +9,7 @@ import (
 	"github.com/petri-run/petri/runtimes"
 )
 
-//go:embed rewrite.go function.go meter.go dispatch.go select.go operands.go branch.go
+//go:embed rewrite.go function.go meter.go dispatch.go select.go operands.go branch.go size.go
 var source embed.FS
 
 // Fingerprint changes whenever the rewriter does, so that no cache can hold a

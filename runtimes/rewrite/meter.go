@@ -8,9 +8,10 @@ import bin "github.com/petri-run/petri/runtimes/wasmbin"
 // again. That bounds the time between calls to the host, which matters beyond
 // the item: Go cannot preempt compiled wasm, so its collector waits for them.
 const (
-	maxPrice     = 16
-	maxRun       = 256
-	longRunPrice = 64
+	maxPrice = 16
+	maxRun   = 256
+	// instructionsPerUnit prices such a long run.
+	instructionsPerUnit = 4
 	// The longest path through a compiler's output is error handling that never runs.
 	maxTrustedRun = 16 * maxRun
 	// A short function that calls nothing is paid for by its callers, in whose
@@ -73,8 +74,13 @@ func (f *function) blockType(signature bin.FuncType) bin.BlockType {
 
 // meterBefore writes the charges that precede in.
 func (f *function) meterBefore(in bin.Instruction) {
-	if f.run >= maxTrustedRun || f.run >= maxRun && !f.options.Trusted {
-		f.charge(longRunPrice)
+	limit := maxTrustedRun
+	if !f.options.Trusted {
+		limit = maxRun
+		f.run += f.hiddenMoves(in)
+	}
+	if f.run >= limit {
+		f.charge(int64(f.run * maxRun / limit / instructionsPerUnit))
 	}
 	switch in.Op {
 	case bin.Return:
@@ -88,6 +94,22 @@ func (f *function) meterBefore(in bin.Instruction) {
 	case bin.MemoryGrow, bin.TableGrow, bin.RefFunc:
 		f.charge(exitPrice)
 	}
+}
+
+// hiddenMoves estimates the copying that one instruction can stand for: of a
+// call's values, or of all that is live where paths meet.
+func (f *function) hiddenMoves(in bin.Instruction) int {
+	const valuesPerInstruction = 16
+	var values int
+	switch in.Op {
+	case bin.Call:
+		values = len(f.funcTypes[in.Index].Params) + len(f.funcTypes[in.Index].Results)
+	case bin.CallIndirect:
+		values = len(f.module.Types[in.Index].Params) + len(f.module.Types[in.Index].Results)
+	case bin.Loop, bin.If, bin.Else, bin.Br, bin.BrIf, bin.BrTable, bin.Return:
+		values = len(f.locals) + len(f.operands)
+	}
+	return values / valuesPerInstruction
 }
 
 // followRun accounts for in, which has been written, and whose frame is on top

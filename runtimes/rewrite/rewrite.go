@@ -35,14 +35,6 @@ const (
 	reservedPrefix = "petri."
 )
 
-// Bounds on what every instantiation has to set up.
-const (
-	MaxImports      = 1_000
-	MaxGlobals      = 10_000
-	MaxSegments     = 10_000
-	MaxTableEntries = 1 << 20
-)
-
 // Options adjust the rewrite to what is known of a module.
 type Options struct {
 	// Trusted says that the module is a compiler's ordinary output, whose stack
@@ -75,14 +67,14 @@ func Module(ctx context.Context, binary []byte, options Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSize(m); err != nil {
+		return nil, err
+	}
 	// An index that is out of range now could name the fuel counter afterwards.
 	if !options.Trusted {
 		if err := validate(ctx, binary); err != nil {
 			return nil, err
 		}
-	}
-	if err := checkSize(m); err != nil {
-		return nil, err
 	}
 	uses, err := survey(m)
 	if err != nil {
@@ -104,8 +96,8 @@ func Module(ctx context.Context, binary []byte, options Options) (*Result, error
 		r.function(&m.Funcs[i])
 	}
 	r.finish()
-	if len(m.Data) > MaxSegments || len(m.Elements) > MaxSegments {
-		return nil, fmt.Errorf("the module keeps more than %d data or element segments", MaxSegments)
+	if len(m.Data) > maxSegments || len(m.Elements) > maxSegments {
+		return nil, fmt.Errorf("the module keeps more than %d data or element segments", maxSegments)
 	}
 	result.Binary = m.Encode()
 	return result, nil
@@ -116,35 +108,6 @@ func validate(ctx context.Context, binary []byte) error {
 	defer runtime.Close(ctx)
 	_, err := runtime.CompileModule(ctx, binary)
 	return err
-}
-
-func checkSize(m *bin.Module) error {
-	for _, imported := range m.Imports {
-		if imported.Kind != bin.KindFunc {
-			return fmt.Errorf("the module imports %q from %q, which is not a function", imported.Name, imported.Module)
-		}
-		if imported.Module == MeterModule {
-			return fmt.Errorf("the module imports %q from %q, which does not exist", imported.Name, imported.Module)
-		}
-	}
-	var slots, entries int64
-	for _, table := range m.Tables {
-		slots += int64(table.Min) + 1
-	}
-	for _, element := range m.Elements {
-		entries += int64(len(element.Funcs))
-	}
-	switch {
-	case len(m.Imports) > MaxImports:
-		return fmt.Errorf("the module has %d imports; the limit is %d", len(m.Imports), MaxImports)
-	case len(m.Globals) > MaxGlobals:
-		return fmt.Errorf("the module has %d globals; the limit is %d", len(m.Globals), MaxGlobals)
-	case len(m.Tables) > MaxSegments:
-		return fmt.Errorf("the module has %d tables; the limit is %d", len(m.Tables), MaxSegments)
-	case max(slots, entries) > MaxTableEntries:
-		return fmt.Errorf("the module's tables have %d entries; the limit is %d", max(slots, entries), MaxTableEntries)
-	}
-	return nil
 }
 
 // usage says which parts of a module its code reaches at run time.
@@ -262,7 +225,7 @@ func (r *rewriter) finish() {
 	}
 	for i := range m.Tables {
 		table := &m.Tables[i]
-		if ceiling := max(table.Min, MaxTableEntries/uint32(len(m.Tables))); !table.HasMax || table.Max > ceiling {
+		if ceiling := max(table.Min, maxTableEntries/uint32(len(m.Tables))); !table.HasMax || table.Max > ceiling {
 			table.Max, table.HasMax = ceiling, true
 		}
 	}

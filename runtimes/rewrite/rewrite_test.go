@@ -110,9 +110,6 @@ func FuzzBinary(f *testing.F) {
 		f.Add(generate(randomChoices(seed)[:150]).Encode())
 	}
 	f.Fuzz(func(t *testing.T, binary []byte) {
-		if m, err := bin.Decode(binary); err != nil || hasManyLocals(m) {
-			return
-		}
 		result, err := rewrite.Module(t.Context(), binary, rewrite.Options{})
 		if err != nil {
 			return
@@ -121,13 +118,6 @@ func FuzzBinary(f *testing.F) {
 		defer runtime.Close(t.Context())
 		_, err = runtime.CompileModule(t.Context(), result.Binary)
 		require.NoError(t, err)
-	})
-}
-
-// hasManyLocals finds modules that would exhaust the memory of the compiling child.
-func hasManyLocals(m *bin.Module) bool {
-	return slices.ContainsFunc(m.Funcs, func(f bin.Func) bool {
-		return slices.ContainsFunc(f.Locals, func(l bin.Locals) bool { return l.Count > 10_000 })
 	})
 }
 
@@ -181,14 +171,23 @@ func TestEveryWayToRunForEverReachesTheHost(t *testing.T) {
 	}
 }
 
-func TestLongStraightCodePaysByItsLength(t *testing.T) {
-	const instructions = 100_000
-	module := instantiate(t, wazero.NewRuntimeConfigInterpreter(),
-		rewritten(t, moduleOf(bin.FuncType{}, slices.Repeat(bin.Code{}.I32(1).Op(bin.Drop), instructions/2))))
+func fuelBurnt(t *testing.T, m *bin.Module) int64 {
+	module := instantiate(t, wazero.NewRuntimeConfigInterpreter(), rewritten(t, m))
 	_, err := module.ExportedFunction("main").Call(t.Context())
 	require.NoError(t, err)
-	burnt := runtimes.FuelSlice - int64(module.ExportedGlobal(rewrite.FuelExport).Get())
-	require.InDelta(t, instructions/4, burnt, 100)
+	return runtimes.FuelSlice - int64(module.ExportedGlobal(rewrite.FuelExport).Get())
+}
+
+func TestLongStraightCodePaysByItsLength(t *testing.T) {
+	const instructions = 100_000
+	m := moduleOf(bin.FuncType{}, slices.Repeat(bin.Code{}.I32(1).Op(bin.Drop), instructions/2))
+	require.InDelta(t, instructions/4, fuelBurnt(t, m), 100)
+}
+
+func TestABranchPaysForTheLocalsThatItMayMove(t *testing.T) {
+	m := moduleOf(bin.FuncType{}, bin.Code{}.Op(bin.Br, 0))
+	m.Funcs[0].Locals = []bin.Locals{{Count: 64_000, Type: bin.I64}}
+	require.Equal(t, int64(1000), fuelBurnt(t, m))
 }
 
 func TestReturningGivesTheStackBack(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,10 +148,15 @@ func TestWhatIsRefusedAtLoading(t *testing.T) {
 		"a huge memory":     {command(nil, func(m *bin.Module) { m.Memories[0].Min = 65536 }), refused("starts with 4096 MiB")},
 		"a huge table": {command(nil, func(m *bin.Module) {
 			m.Tables = []bin.Table{{Type: bin.FuncRef, Limits: bin.Limits{Min: 100_000_000}}}
-		}), refused("tables have 100000001 entries")},
-		"a module that is fatal to compile": {command(nil, func(m *bin.Module) {
+		}), refused("has 100000000 table entries")},
+		"billions of locals": {command(nil, func(m *bin.Module) {
 			m.Funcs[0].Locals = []bin.Locals{{Count: 1<<32 - 2, Type: bin.I64}}
-		}), refused("the module cannot be used")},
+		}), refused("has 4294967294 locals")},
+		// Each call leaves 100,000 values, whose types a validator keeps.
+		"a module that is fatal to compile": {command(slices.Repeat(bin.Code{}.Op(bin.Call, 1), 100_000), func(m *bin.Module) {
+			many := m.TypeIndex(bin.FuncType{Results: strings.Repeat(bin.Types(bin.I32), 100_000)})
+			m.Funcs = append(m.Funcs, bin.Func{Type: many, Body: bin.Code{}.Op(bin.Unreachable).Op(bin.End)})
+		}), refused("compiling it takes more than")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := load(t, c.binary)
