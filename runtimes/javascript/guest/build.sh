@@ -30,4 +30,4 @@ wcc -O2 -DNDEBUG -fwrapv -Wall -Werror -Wno-unused-function -Wno-unused-but-set-
 llvm-strip-19 quickjs.named.wasm -o quickjs.wasm
 
 pack_guest quickjs.wasm "$here/../quickjs.wasm.zst"
-cp LICENSE "$here/LICENSE.quickjs"
+cp LICENSE "$here/../licences/quickjs.txt"
