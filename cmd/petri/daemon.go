@@ -26,6 +26,8 @@ import (
 // natsFlags say how to reach NATS.
 type natsFlags struct {
 	URL, User, Password, CredsFile, CAFile, CertFile, KeyFile, ServerName string
+	// embedded, if set, is reached in place of the URL's host.
+	embedded nats.InProcessConnProvider
 }
 
 // daemonFlags are the flags of every command that runs until it is stopped.
@@ -52,7 +54,7 @@ func (f natsFlags) connect(ctx context.Context, role wire.Role, log zerolog.Logg
 	if f.URL == "" {
 		return nil, errors.New("give NATS's URL with --nats or PETRI_NATS")
 	}
-	var options []nats.Option
+	options := []nats.Option{nats.InProcessServer(f.embedded)}
 	if f.ServerName != "" {
 		options = append(options, nats.Secure(&tls.Config{ServerName: f.ServerName}))
 	}

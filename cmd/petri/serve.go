@@ -81,7 +81,7 @@ func (f *serveFlags) serve(ctx context.Context) error {
 			return err
 		}
 		defer nats.Stop()
-		f.nats, f.executorNATS = natsFlags{URL: nats.DispatcherURL()}, nats.ExecutorURL()
+		f.nats, f.executorNATS = natsFlags{URL: nats.DispatcherURL(), embedded: nats}, nats.ExecutorURL()
 	}
 
 	f.config.ReadyNeedsExecutor = true

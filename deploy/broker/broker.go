@@ -69,6 +69,9 @@ func (s *Server) Stop() {
 	s.running.WaitForShutdown()
 }
 
+// InProcessConn connects with no socket, which makes Server a nats.InProcessConnProvider.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.running.InProcessConn() }
+
 // Dir is where the server keeps its streams.
 func (s *Server) Dir() string { return s.dir }
 
