@@ -33,7 +33,7 @@ var (
 
 	goJSONLogic = peer{name: "diegoholiveira/jsonlogic", command: func(ctx context.Context, b *bench, name string) (runner, error) {
 		program := filepath.Join(b.scratch, "jsonlogic")
-		if _, err := execute(ctx, nil, "go", "build", "-C", peerPath("jsonlogic"), "-buildvcs=false", "-o", program); err != nil {
+		if _, err := execute(ctx, nil, "go", "build", "-C", peerPath("jsonlogic"), "-buildvcs=false", "-o", program, "./lines"); err != nil {
 			return nil, err
 		}
 		script, err := b.script(ctx, name)
@@ -49,7 +49,7 @@ var (
 	}}
 )
 
-func peerPath(name string) string { return system.Path("test", "bench", "peers", name) }
+func peerPath(name string) string { return system.Path("test", "peers", name) }
 
 func interpreted(name, interpreter, program string) peer {
 	return peer{name: name, command: func(ctx context.Context, b *bench, name string) (runner, error) {

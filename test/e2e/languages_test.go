@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/engine"
 	"github.com/petri-run/petri/test/cases"
 	"github.com/petri-run/petri/test/system"
@@ -19,13 +21,17 @@ var extensions = map[api.Language]string{
 	api.JSONLogic: ".json", api.Wasm: ".wasm", api.JavaScript: ".js", api.TypeScript: ".ts", api.Python: ".py", api.R: ".R",
 }
 
-// languages are those that the binary lists, installed or not.
+// languages are those that the binary lists. It installs any that is missing.
 func languages(t *testing.T) (all []api.Language) {
 	for _, runtime := range decode[engine.RuntimeInfo](newShell(t).ok("runtime", "list")) {
 		require.NotEmpty(t, runtime.Version)
+		if runtime.State == runtimes.Missing {
+			// npm needs the user's own environment to find its registry.
+			newShell(t, append(os.Environ(), "PETRI_CACHE_DIR="+cases.CacheDir(t))...).ok("runtime", "install", string(runtime.Language))
+		}
 		all = append(all, runtime.Language)
 	}
-	require.NotEmpty(t, all)
+	require.Equal(t, api.Languages(), all)
 	return all
 }
 

@@ -1,5 +1,4 @@
-// The usual Go library for JSONLogic, over JSON Lines: jsonlogic RULE ITEMS
-// It is a module of its own, so that Petri does not depend on the library.
+// Lines runs diegoholiveira/jsonlogic over JSON Lines, as `petri run` would: lines RULE ITEMS
 package main
 
 import (
