@@ -1,5 +1,17 @@
 package api
 
+import "time"
+
+// Limits of fetch.
+const (
+	MaxFetches    = 50               // for one item
+	MaxFetchBytes = 10 << 20         // of a request's body, and of an answer's after decompression
+	MaxFetchTime  = 30 * time.Second // for one request and its redirects
+)
+
+// TooManyFetches is why the requests past [MaxFetches] are denied.
+const TooManyFetches = "an item may make 50 requests; this and all later ones are refused"
+
 // FetchRequest is an HTTP request that a script asks for.
 type FetchRequest struct {
 	Method  string      `json:"method"`

@@ -111,10 +111,7 @@ type failureKey struct {
 }
 
 func (l *failureLedger) note(batch uuid.UUID, h *head, failure *api.Error) {
-	at := place{batch, h.index}
-	if h.original != nil {
-		at = *h.original
-	}
+	at := h.firstPlace(batch)
 	block := store.Block{Batch: at.batch, Number: at.index / store.BlockItems}
 	switch {
 	case failure != nil:

@@ -20,6 +20,7 @@ import (
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/api/wire"
+	"github.com/petri-run/petri/dispatcher/proxy"
 	"github.com/petri-run/petri/store"
 )
 
@@ -39,6 +40,8 @@ type Config struct {
 	UnavailableAfter time.Duration
 	// ReadyNeedsExecutor makes readiness depend on a live executor.
 	ReadyNeedsExecutor bool
+	// Network is where scripts' requests go.
+	Network proxy.Config
 }
 
 // Dispatcher is safe for concurrent use.
@@ -52,9 +55,11 @@ type Dispatcher struct {
 	watchers watchers
 	activity activity
 	stream   *stream
+	proxy    *proxy.Proxy
 	// published spares a read when a task is reported to the dispatcher that sent it.
 	published *lru.Cache[uuid.UUID, *store.Task]
 	scripts   *lru.Cache[scriptLookup, store.Script]
+	releases  *lru.Cache[releaseName, map[string]int]
 
 	schedulers map[api.Lane]*loop
 	giver      *loop
@@ -79,10 +84,15 @@ func New(config Config) (*Dispatcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	releases, err := lru.New[releaseName, map[string]int](256)
+	if err != nil {
+		return nil, err
+	}
 	d := &Dispatcher{
 		config: config, store: config.Store, link: config.Link, log: config.Log,
-		metrics: newMetrics(config.Metrics), fleet: newFleet(), published: published, scripts: scripts,
+		metrics: newMetrics(config.Metrics), fleet: newFleet(), published: published, scripts: scripts, releases: releases,
 		stream: &stream{link: config.Link, replicas: config.Replicas}, schedulers: map[api.Lane]*loop{},
+		proxy: proxy.New(config.Network),
 	}
 	for _, lane := range api.Lanes() {
 		d.schedulers[lane] = newLoop("schedule", 250*time.Millisecond, func(ctx context.Context) (bool, error) {
@@ -109,6 +119,12 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 		}
 		defer stop()
 	}
+	defer d.proxy.Close()
+	stopFetches, err := d.link.HandleSlow(wire.SubjectFetch, d.handleFetch)
+	if err != nil {
+		return err
+	}
+	defer stopFetches()
 	for subject, hear := range map[string]func([]byte){
 		wire.SubjectPresence: d.hearPresence,
 		wire.SubjectProgress: d.hearProgress,
@@ -169,5 +185,7 @@ func (d *Dispatcher) hearPresence(message []byte) {
 		d.log.Info().Stringer("executor", presence.Executor).Bool("leaving", presence.Leaving).
 			Int("languages", len(presence.Runtimes)).Msg("an executor changed")
 		d.kickSchedulers()
+	} else if len(presence.Parked) > 0 {
+		d.schedulers[api.LaneBulk].kick()
 	}
 }

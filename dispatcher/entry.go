@@ -21,6 +21,8 @@ func checkEntry(e *Entry) *api.Error {
 		return e.Refusal
 	case !isVersion(e.Version):
 		return api.Errorf(api.CodeInvalidInput, "version is %d; it must be from 1 to %d", e.Version, math.MaxInt32)
+	case e.Version != 0 && e.Release != "":
+		return api.Errorf(api.CodeInvalidInput, "an item has either a version or a release")
 	case e.Script == "":
 		return api.Errorf(api.CodeInvalidInput, "script is missing")
 	case len(e.Data) == 0:

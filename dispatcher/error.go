@@ -11,6 +11,8 @@ const (
 	Invalid Kind = iota + 1
 	// Unacceptable requests are well formed, but break a rule.
 	Unacceptable
+	// Conflict means that the request would change what cannot change.
+	Conflict
 	// TooLarge requests are past a limit on size.
 	TooLarge
 	// Unavailable means that the same request may succeed later.

@@ -89,8 +89,15 @@ func (f *fleet) window(queue wire.Queue) store.Window {
 		// No tenant may fill the lane, so the next tenant's item never queues.
 		return store.Window{Size: slots, Share: max(1, slots/2)}
 	}
+	parked, share := 0, 0
+	for _, p := range f.offering(queue.Language) {
+		parked, share = parked+p.Parked[queue.Language], share+p.ParkingShare
+	}
+	if parked == 0 {
+		share = math.MaxInt32
+	}
 	// Each slot has its next task ready.
-	return store.Window{Size: 2 * slots, Share: math.MaxInt32}
+	return store.Window{Size: 2*slots + parked, Share: max(2*slots, share)}
 }
 
 // lacking lists the languages that have been on offer nowhere for so long while

@@ -2,6 +2,7 @@ package dispatcher
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -22,15 +23,26 @@ type head struct {
 	original *place
 	// refusal is set for an item that cannot run.
 	refusal *api.Error
-	// script and version are what a refused item asked for.
+	// warnings are about the input, and go before the script's own.
+	warnings []string
+	// script, version and release are what a refused item asked for.
 	script  string
 	version int
+	release string
 }
 
 // place is where an item is in a batch.
 type place struct {
 	batch uuid.UUID
 	index int64
+}
+
+// firstPlace is where an item of this batch was first submitted.
+func (h *head) firstPlace(batch uuid.UUID) place {
+	if h.original != nil {
+		return *h.original
+	}
+	return place{batch, h.index}
 }
 
 func appendHead(list []byte, h *head) []byte {
@@ -41,8 +53,8 @@ func appendHead(list []byte, h *head) []byte {
 	if h.original != nil {
 		list = frame.AppendInt(frame.AppendBytes(list, h.original.batch[:]), h.original.index)
 	}
-	if list = wire.AppendError(list, h.refusal); h.refusal != nil {
-		list = frame.AppendInt(frame.AppendBytes(list, h.script), int64(h.version))
+	if list = wire.AppendError(frame.AppendStrings(list, h.warnings), h.refusal); h.refusal != nil {
+		list = frame.AppendBytes(frame.AppendInt(frame.AppendBytes(list, h.script), int64(h.version)), h.release)
 	}
 	return list
 }
@@ -56,8 +68,8 @@ func decodeHeads(list []byte, script string, version int) ([]head, error) {
 		if r.Bool() {
 			h.original = &place{batch: r.ID(), index: r.Int()}
 		}
-		if h.refusal = wire.ReadError(&r); h.refusal != nil {
-			h.script, h.version = r.Text(), int(r.Int())
+		if h.warnings, h.refusal = r.Strings(api.MaxWarnings), wire.ReadError(&r); h.refusal != nil {
+			h.script, h.version, h.release = r.Text(), int(r.Int()), r.Text()
 		}
 		heads = append(heads, h)
 	}
@@ -71,6 +83,9 @@ func (h *head) envelope(outcome *api.Outcome) api.Envelope {
 	e := api.Envelope{Index: h.index, ID: h.id, Script: h.script, Version: h.version, Success: outcome.Error == nil, Outcome: *outcome}
 	if h.original != nil {
 		e.OriginalBatch, e.OriginalIndex = h.original.batch.String(), &h.original.index
+	}
+	if len(h.warnings) > 0 {
+		e.Warnings = slices.Concat(h.warnings, e.Warnings)
 	}
 	return e
 }

@@ -18,7 +18,7 @@ import (
 func (d *Dispatcher) Item(ctx context.Context, tenant store.Tenant, batch uuid.UUID, index int64) (api.StoredItem, error) {
 	var item api.StoredItem
 	err := d.readItems(ctx, tenant, batch, []int64{index}, func(h head, in *wire.Input) error {
-		item = api.StoredItem{Index: index, Now: in.Now, Item: api.Item{ID: h.id, Script: h.script, Version: h.version, TimeoutMS: in.TimeoutMS}}
+		item = api.StoredItem{Index: index, Now: in.Now, Item: api.Item{ID: h.id, Script: h.script, Version: h.version, Release: h.release, TimeoutMS: in.TimeoutMS}}
 		if h.refusal != nil && h.refusal.Code == api.CodeInvalidInput {
 			item.Text = printable(string(in.Data), maxRefusedBytes)
 		} else {

@@ -11,7 +11,7 @@ import (
 )
 
 type metrics struct {
-	accepted, outcomes, codeSeconds, throttles                      *prometheus.CounterVec
+	accepted, outcomes, codeSeconds, throttles, fetches             *prometheus.CounterVec
 	refusedReports, repeatedReports, republished, rebuilds, expired prometheus.Counter
 	itemSeconds, batchSeconds                                       *prometheus.HistogramVec
 	backlog, backlogAge, slots                                      *prometheus.GaugeVec
@@ -39,6 +39,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		outcomes:        counters("petri_outcomes_total", "Outcomes stored, by error code or ok.", "tenant", "code"),
 		codeSeconds:     counters("petri_code_seconds_total", "CPU time billed.", "tenant"),
 		throttles:       counters("petri_throttles_total", "Submits refused because the backlog was full.", "tenant", "lane"),
+		fetches:         counters("petri_fetches_total", "Scripts' requests and their redirects, allowed or denied.", "tenant", "verdict"),
 		refusedReports:  counter("petri_reports_refused_total", "Executors' reports that were malformed."),
 		repeatedReports: counter("petri_reports_repeated_total", "Executors' reports of tasks that had already ended."),
 		republished:     counter("petri_tasks_republished_total", "Overdue tasks that were published again."),

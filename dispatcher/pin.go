@@ -18,10 +18,11 @@ const maxRemembered = 10_000
 // scriptPins gives all of a batch's items that ask for the latest version the
 // same one, even if a push comes in between.
 type scriptPins struct {
-	d      *Dispatcher
-	tenant store.Tenant
-	byName map[scriptName]*pinnedScript
-	byID   map[int64]*pinnedScript
+	d               *Dispatcher
+	tenant          store.Tenant
+	byName          map[scriptName]*pinnedScript
+	byID            map[int64]*pinnedScript
+	missingReleases map[string]bool
 }
 
 type scriptName struct {

@@ -58,19 +58,23 @@ func (d *Dispatcher) Replay(ctx context.Context, tenant store.Tenant, request ap
 
 // addFailures adds the failures of one block.
 func (s *submission) addFailures(ctx context.Context, original uuid.UUID, failures []store.Failure, latest bool) error {
-	// The version that failed is not the original's if this replays a replay.
-	versions := map[int64]int{}
-	for _, failure := range failures {
-		for _, index := range failure.Indexes {
-			if versions[index] = failure.Version; latest {
-				versions[index] = 0
-			}
+	// The cause is not the original's if this replays a replay.
+	causes := map[int64]*store.Cause{}
+	for i := range failures {
+		for _, index := range failures[i].Indexes {
+			causes[index] = &failures[i].Cause
 		}
 	}
-	err := s.d.readItems(ctx, s.batch.Tenant, original, slices.Sorted(maps.Keys(versions)), func(h head, in *wire.Input) error {
-		h.original, h.version = &place{original, h.index}, versions[h.index]
+	err := s.d.readItems(ctx, s.batch.Tenant, original, slices.Sorted(maps.Keys(causes)), func(h head, in *wire.Input) error {
+		cause := causes[h.index]
+		if h.original, h.version = (&place{original, h.index}), cause.Version; latest {
+			h.version, h.release = 0, ""
+		}
 		if h.refusal != nil && h.refusal.Code == api.CodeScriptNotFound {
-			h.refusal = nil // it may have been pushed since
+			if h.refusal = nil; cause.Code == api.CodeScriptNotFound { // it may have been pushed, released or restored since
+				return s.addNew(ctx, h, in)
+			}
+			h.release = ""
 		}
 		return s.add(ctx, h, in)
 	})

@@ -26,8 +26,11 @@ const (
 
 // Entry is an item on its way into a batch.
 type Entry struct {
-	// Item's raw values must have been read as JSON, unless Refusal is set.
+	// Item's raw values must have been read as JSON, unless Refusal is set. Its
+	// Upstream and Device must have been resolved.
 	api.Item
+	// Warnings, at most [api.MaxWarnings], go into the item's envelope.
+	Warnings []string
 	// Refusal, if set, is the item's outcome. Data may then be any text.
 	Refusal *api.Error
 }
@@ -108,7 +111,10 @@ func (d *Dispatcher) begin(tenant store.Tenant, request Request) (*submission, e
 
 func (s *submission) readEntries(ctx context.Context) error {
 	return s.request.Items(func(e *Entry) error {
-		h := head{id: e.ID, script: e.Script, version: e.Version, refusal: checkEntry(e)}
+		h := head{id: e.ID, script: e.Script, version: e.Version, warnings: e.Warnings, refusal: checkEntry(e)}
+		if e.Release != "" {
+			h.release = printable(e.Release, api.MaxNameBytes+1) // a name that is too long must stay so
+		}
 		in := wire.Input{Data: e.Data, Context: e.Context, TimeoutMS: e.TimeoutMS, Now: s.batch.Now, Seed: s.batch.Seed, Index: s.batch.Total}
 		if h.refusal != nil { // keep what is fit to store and to show
 			in.Data, in.Context = in.Data[:min(len(in.Data), maxRefusedBytes)], nil
@@ -119,16 +125,46 @@ func (s *submission) readEntries(ctx context.Context) error {
 				h.version = 0
 			}
 		}
-		return s.add(ctx, h, &in)
+		return s.addNew(ctx, h, &in)
 	})
+}
+
+// addNew is add for an item that has not run before. It takes its version from
+// its release, and cannot use an archived script.
+func (s *submission) addNew(ctx context.Context, h head, in *wire.Input) (err error) {
+	if h.refusal == nil && h.release != "" {
+		if h.version, h.refusal, err = s.scripts.released(ctx, h.release, h.script); err != nil {
+			return err
+		}
+	}
+	script, err := s.pin(ctx, &h)
+	if err != nil {
+		return err
+	}
+	if script != nil && script.Archived {
+		h.refusal = cmp.Or(h.refusal, api.Errorf(api.CodeScriptNotFound, "the script %q is archived", h.script))
+	}
+	return s.append(ctx, script, &h, in)
 }
 
 // add pins the item's script and gives it the next index.
 func (s *submission) add(ctx context.Context, h head, in *wire.Input) error {
-	script, err := s.scripts.pin(ctx, h.script, h.version)
+	script, err := s.pin(ctx, &h)
 	if err != nil {
 		return err
 	}
+	return s.append(ctx, script, &h, in)
+}
+
+// pin returns nil if the item names no script that exists.
+func (s *submission) pin(ctx context.Context, h *head) (*pinnedScript, error) {
+	if h.release != "" && h.version == 0 { // not found there, which must not come to mean the latest
+		return nil, nil
+	}
+	return s.scripts.pin(ctx, h.script, h.version)
+}
+
+func (s *submission) append(ctx context.Context, script *pinnedScript, h *head, in *wire.Input) error {
 	if script != nil {
 		h.version = script.Version
 	} else {
@@ -137,7 +173,7 @@ func (s *submission) add(ctx context.Context, h head, in *wire.Input) error {
 	}
 	h.index = s.batch.Total
 	s.batch.Total++
-	if s.chunks.add(script, &h, in); s.chunks.sealedBytes < stageBytes {
+	if s.chunks.add(script, h, in); s.chunks.sealedBytes < stageBytes {
 		return nil
 	}
 	return s.stage(ctx)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -15,6 +16,20 @@ import (
 	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/engine"
 )
+
+// toChild is an item, or the answer to a fetch.
+type toChild struct {
+	Item    runtimes.Item
+	Fetched wire.Fetched
+}
+
+// fromChild is an outcome, unless it has a Fetch.
+type fromChild struct {
+	Outcome api.Outcome
+	Fetch   *api.FetchRequest
+	// TimeLeft is the item's, with a Fetch.
+	TimeLeft time.Duration
+}
 
 // RunChild is the main function of the process that Config.ChildCommand starts.
 // It reads a script and then items, and writes each outcome before it reads the
@@ -32,17 +47,29 @@ func RunChild(ctx context.Context, from *engine.Engine, in io.Reader, out io.Wri
 	// Reading on while an item runs lets the child notice that its parent has died.
 	ctx, orphaned := context.WithCancelCause(ctx)
 	defer orphaned(nil)
-	items := make(chan *runtimes.Item, 1)
+	messages := make(chan *toChild, 1)
 	go func() {
 		for {
-			var item runtimes.Item
-			if err := decoder.Decode(&item); err != nil {
+			var message toChild
+			if err := decoder.Decode(&message); err != nil {
 				orphaned(err)
 				return
 			}
-			items <- &item
+			messages <- &message
 		}
 	}()
+	// The parent keeps to the item's time, so every fetch has its answer.
+	fetch := func(item context.Context, request *api.FetchRequest) (*api.FetchResponse, error) {
+		if err := encoder.Encode(fromChild{Fetch: request, TimeLeft: timeLeft(item)}); err != nil {
+			orphaned(err)
+		}
+		select {
+		case message := <-messages:
+			return message.Fetched.Result()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 
 	var loaded api.Outcome
 	script, err := from.Load(ctx, source.Key, func(context.Context) (engine.Source, error) { return engineSource(&source), nil })
@@ -52,15 +79,16 @@ func RunChild(ctx context.Context, from *engine.Engine, in io.Reader, out io.Wri
 		loaded.Error = loadFailure(err, zerolog.New(os.Stderr))
 	}
 	for outcome := loaded; ctx.Err() == nil; {
-		if err := encoder.Encode(&outcome); err != nil {
+		if err := encoder.Encode(fromChild{Outcome: outcome}); err != nil {
 			return fmt.Errorf("write an outcome: %w", err)
 		}
 		if loaded.Error != nil {
 			return nil
 		}
 		select {
-		case item := <-items:
-			outcome = script.Run(ctx, item)
+		case message := <-messages:
+			message.Item.Fetch = fetch
+			outcome = script.Run(ctx, &message.Item)
 		case <-ctx.Done():
 		}
 	}

@@ -33,6 +33,8 @@ type turn struct {
 	// held is nil if ctx ended during a wait.
 	held  *semaphore.Weighted
 	since time.Time
+	// paused is what it held before a wait on the network.
+	paused *semaphore.Weighted
 }
 
 func (c *cpus) take(ctx context.Context, lane api.Lane) *turn {
@@ -51,8 +53,19 @@ func (t *turn) enter(g *semaphore.Weighted) {
 	}
 }
 
+// pause gives up the CPU until the next yield, which follows every fetch. Taking
+// it back within the fetch would count the wait for it towards the item's time.
+func (t *turn) pause() {
+	t.paused = t.held
+	t.end()
+}
+
 // yield goes to the back of the line if the turn is used up.
 func (t *turn) yield() {
+	if t.paused != nil {
+		t.enter(t.paused)
+		t.paused = nil
+	}
 	allowed := quantum
 	if t.held == t.cpus.reserved {
 		allowed = sprint

@@ -56,7 +56,8 @@ func (r *childRunner) run(ctx context.Context, item *runtimes.Item) api.Outcome 
 		if r.failure != nil {
 			return runtimes.Fail(r.failure)
 		}
-		if outcome, survived := r.exchange(ctx, item); survived {
+		r.job.fetcher.sequence = 0 // so that a second try has the same idempotency keys
+		if outcome, survived := r.exchange(ctx, toChild{Item: *item}); survived {
 			return outcome
 		}
 	}
@@ -110,10 +111,21 @@ func (r *childRunner) start(ctx context.Context) error {
 	return fmt.Errorf("it speaks version %d of the protocol; restart the executor", version)
 }
 
-// exchange sends a script or an item, and reads what came of it.
+// exchange sends a script or an item, serves its fetches, and reads what came of it.
 func (r *childRunner) exchange(ctx context.Context, request any) (outcome api.Outcome, survived bool) {
-	if r.encoder.Encode(request) == nil && r.decoder.Decode(&outcome) == nil {
-		return outcome, true
+	for r.encoder.Encode(request) == nil {
+		var message fromChild
+		if r.decoder.Decode(&message) != nil {
+			break
+		}
+		if message.Fetch == nil {
+			return message.Outcome, true
+		}
+		limited, cancel := context.WithTimeout(ctx, message.TimeLeft)
+		request = toChild{Fetched: *wire.NewFetched(r.job.fetcher.fetch(limited, message.Fetch))}
+		if cancel(); ctx.Err() != nil { // or the child might report the interruption as the script's error
+			break
+		}
 	}
 	process := r.process
 	if r.kill(); ctx.Err() == nil {

@@ -25,6 +25,8 @@ var errTaskGone = errors.New("the task has ended")
 // job is one delivery of a task.
 type job struct {
 	e       *executor
+	seat    *seat
+	fetcher fetcher
 	queue   wire.Queue
 	task    *wire.Task
 	message jetstream.Msg
@@ -35,8 +37,9 @@ type job struct {
 }
 
 // handle runs a task, reports it, and only then acknowledges it.
-func (e *executor) handle(p *puller, message jetstream.Msg, freeSlot func()) {
-	j := &job{e: e, queue: p.queue, message: message}
+func (e *executor) handle(seat *seat, message jetstream.Msg) {
+	j := &job{e: e, seat: seat, queue: seat.puller.queue, message: message}
+	j.fetcher.job = j
 	var err error
 	if j.task, err = wire.DecodeTask(message.Data()); err != nil {
 		// It is redelivered, perhaps to an executor of the version that can read it.
@@ -63,12 +66,12 @@ func (e *executor) handle(p *puller, message jetstream.Msg, freeSlot func()) {
 	running.Inc()
 	outcomes, err := j.run(ctx)
 	running.Dec()
-	freeSlot() // the next task runs while this one is stored
+	seat.leave() // the next task runs while this one is stored
 	if !errors.Is(err, errTaskGone) {
 		if len(outcomes) == 0 {
 			sleep(e.pulling, retryPause) // or a task that cannot start would go round and round
 		}
-		report := wire.Report{Task: j.task.ID, Runtime: string(j.queue.Language) + ": " + p.version, Suspect: j.suspect(), Outcomes: outcomes}
+		report := wire.Report{Task: j.task.ID, Runtime: string(j.queue.Language) + ": " + seat.puller.version, Suspect: j.suspect(), Outcomes: outcomes}
 		if _, err := j.ask(e.reporting, wire.SubjectReport, report.Encode()); err != nil {
 			return
 		}
@@ -80,7 +83,11 @@ func (j *job) suspect() bool { return j.task.Suspect || j.deliveries > 1 }
 
 // ask repeats a request until a dispatcher answers it or ctx ends.
 func (j *job) ask(ctx context.Context, subject string, request []byte) ([]byte, error) {
-	timeout := requestTimeout + time.Duration(len(request)/requestBytesPerSecond)*time.Second
+	return j.askWithin(ctx, requestTimeout, subject, request)
+}
+
+func (j *job) askWithin(ctx context.Context, timeout time.Duration, subject string, request []byte) ([]byte, error) {
+	timeout += time.Duration(len(request)/requestBytesPerSecond) * time.Second
 	for tries := 1; ; tries++ {
 		answer, err := j.e.link.Request(ctx, timeout, subject, request)
 		if err == nil || ctx.Err() != nil {

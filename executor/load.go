@@ -51,6 +51,10 @@ func (j *job) admit(ctx context.Context, script *engine.Script) (runner, error) 
 	}
 	r := &localRunner{script: script, releaseMemory: release, turn: j.e.cpus.take(ctx, j.queue.Lane)}
 	r.yield = r.turn.yield
+	r.fetch = func(ctx context.Context, request *api.FetchRequest) (*api.FetchResponse, error) {
+		r.turn.pause()
+		return j.fetcher.fetch(ctx, request)
+	}
 	return r, nil
 }
 
@@ -104,10 +108,11 @@ type localRunner struct {
 	releaseMemory func()
 	turn          *turn
 	yield         func()
+	fetch         func(context.Context, *api.FetchRequest) (*api.FetchResponse, error)
 }
 
 func (r *localRunner) run(ctx context.Context, item *runtimes.Item) api.Outcome {
-	item.Yield = r.yield
+	item.Yield, item.Fetch = r.yield, r.fetch
 	return r.script.Run(ctx, item)
 }
 

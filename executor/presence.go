@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/api/wire"
 )
 
@@ -62,12 +63,16 @@ func (e *executor) beat() {
 func (e *executor) announce() {
 	presence := wire.Presence{
 		Executor: uuid.MustParse(e.link.ID), Runtimes: e.offered(), Slots: e.slots, Leaving: e.pulling.Err() != nil,
+		Parked: map[api.Language]int{}, ParkingShare: min(32*e.config.Slots, e.memory[api.LaneBulk].usualItems()/2),
 	}
 	for _, j := range e.jobs.list() {
 		presence.Holding = append(presence.Holding, j.task.ID)
 		_ = j.message.InProgress() // at worst the task runs twice, and counts once
 	}
 	for _, p := range e.pullers {
+		if parked := p.parked.Load(); parked > 0 {
+			presence.Parked[p.queue.Language] = int(parked)
+		}
 		if p.starved() {
 			presence.Starved = append(presence.Starved, p.queue)
 		}

@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +32,8 @@ type puller struct {
 	consumer jetstream.Consumer
 	// version is that of the language's runtime.
 	version string
+	// parked counts the tasks that run on without a slot.
+	parked atomic.Int64
 	// idleSince is when the slot that is waiting for a task came free.
 	idleSince atomic.Pointer[time.Time]
 }
@@ -59,10 +60,10 @@ func (p *puller) run() {
 		if message == nil {
 			return
 		}
-		freeSlot := sync.OnceFunc(func() { <-p.slots })
 		p.e.work.Go(func() {
-			defer freeSlot()
-			p.e.handle(p, message, freeSlot)
+			seat := &seat{puller: p}
+			defer seat.leave()
+			p.e.handle(seat, message)
 		})
 	}
 }

@@ -69,6 +69,7 @@ func (j *job) runItems(ctx context.Context, r runner, inputs []wire.Input, slice
 	for bytes := 0; bytes < wire.MaxTaskBytes && j.e.pulling.Err() == nil && ctx.Err() == nil && progress.startNext(); {
 		in := &inputs[len(outcomes)]
 		item = runtimes.Item{Data: in.Data, Context: in.Context, Limits: j.task.ItemLimits(in), Now: in.Now, Seed: in.Seed, Index: in.Index}
+		j.fetcher.position, j.fetcher.sequence = len(outcomes), 0
 		outcome := r.run(ctx, &item)
 		if outcome.Error != nil && outcome.Error.Code == api.CodeCancelled {
 			break

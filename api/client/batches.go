@@ -47,9 +47,10 @@ type Stream struct {
 	// Write writes the items as NDJSON. It is called once per attempt, must write
 	// the same each time, and must return w's error. If it fails, nothing is accepted.
 	Write func(w io.Writer) error
-	// Script and Version apply to the items that name no script.
+	// Script, and Version or Release, apply to the items that lack them.
 	Script  string
 	Version int
+	Release string
 	api.BatchOptions
 }
 
@@ -58,7 +59,8 @@ type Stream struct {
 func (c *Client) SubmitStream(ctx context.Context, batch Stream) (api.Batch, error) {
 	r := creating(ctx, "/v1/batches", nil)
 	r.stream = batch.Write
-	r.query = parameters("script", batch.Script, "version", batch.Version, "wait", batch.Wait, "timeout", batch.Timeout, "now", batch.Now)
+	r.query = parameters("script", batch.Script, "version", batch.Version, "release", batch.Release,
+		"wait", batch.Wait, "timeout", batch.Timeout, "now", batch.Now)
 	return c.create(ctx, r, batch.Wait)
 }
 

@@ -20,10 +20,26 @@ func (c *Client) Script(ctx context.Context, name string, version int) (api.Scri
 	return call[api.Script](ctx, c, get(scriptPath(name), parameters("version", version)))
 }
 
-// Scripts lists the latest version of every script.
+// Scripts lists the latest version of every script that is not archived.
 func (c *Client) Scripts(ctx context.Context) ([]api.Script, error) {
 	list, err := call[api.ScriptList](ctx, c, get("/v1/scripts", nil))
 	return list.Scripts, err
+}
+
+// ArchivedScripts lists the latest version of every archived script.
+func (c *Client) ArchivedScripts(ctx context.Context) ([]api.Script, error) {
+	list, err := call[api.ScriptList](ctx, c, get("/v1/scripts", parameters("archived", true)))
+	return list.Scripts, err
+}
+
+// Archive stops a script from taking new items. Its old ones can still be replayed.
+func (c *Client) Archive(ctx context.Context, name string) (api.Script, error) {
+	return call[api.Script](ctx, c, request{method: http.MethodPost, path: scriptPath(name) + "/archive"})
+}
+
+// Restore undoes [Client.Archive].
+func (c *Client) Restore(ctx context.Context, name string) (api.Script, error) {
+	return call[api.Script](ctx, c, request{method: http.MethodPost, path: scriptPath(name) + "/restore"})
 }
 
 // Versions lists a script's versions, newest first.

@@ -20,6 +20,10 @@ type Presence struct {
 	Runtimes map[api.Language]string `json:"runtimes"`
 	// Slots is how many tasks of one language each lane takes at once.
 	Slots map[api.Lane]int `json:"slots"`
+	// Parked counts each language's bulk tasks that wait on the network, and have given up their slots.
+	Parked map[api.Language]int `json:"parked,omitempty"`
+	// ParkingShare is how many of those one tenant may have, so that others still find memory.
+	ParkingShare int `json:"parking_share"`
 	// Holding lists the tasks that the executor has pulled and not yet reported.
 	Holding []uuid.UUID `json:"holding"`
 	// Starved lists the queues that it has long been pulling from in vain.
@@ -46,5 +50,9 @@ func DecodePresence(message []byte) (*Presence, error) {
 	for lane, slots := range p.Slots {
 		p.Slots[lane] = max(0, min(slots, maxSlots))
 	}
+	for language, parked := range p.Parked {
+		p.Parked[language] = max(0, min(parked, maxSlots))
+	}
+	p.ParkingShare = max(0, min(p.ParkingShare, maxSlots))
 	return &p, nil
 }

@@ -59,6 +59,24 @@ func (l *Link) Request(ctx context.Context, timeout time.Duration, subject strin
 // Handle answers requests on subject, each in a goroutine, sharing them with
 // other links. Stop cancels the handlers' context and waits for them.
 func (l *Link) Handle(subject string, handler Handler) (stop func(), err error) {
+	return l.subscribe(subject, func(ctx context.Context, message []byte) ([]byte, error) { return l.handle(ctx, message, handler) })
+}
+
+// HandleSlow is Handle for a handler that waits on the outside world. It runs
+// outside the budget for large requests, which it would keep from all others.
+func (l *Link) HandleSlow(subject string, handler Handler) (stop func(), err error) {
+	keep := func(_ context.Context, request []byte) ([]byte, error) { return request, nil }
+	return l.subscribe(subject, func(ctx context.Context, message []byte) ([]byte, error) {
+		request, err := l.handle(ctx, message, keep)
+		if err != nil {
+			return nil, err
+		}
+		return handler(ctx, request)
+	})
+}
+
+// subscribe passes packets to handler as they came.
+func (l *Link) subscribe(subject string, handler Handler) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var handling sync.RWMutex
 	subscription, err := l.Conn.QueueSubscribe(subject, "petri", func(msg *nats.Msg) {
@@ -103,7 +121,7 @@ func (l *Link) fromPeer(msg *nats.Msg) bool {
 }
 
 func (l *Link) answer(ctx context.Context, msg *nats.Msg, handler Handler) {
-	answer, err := l.handle(ctx, msg.Data, handler)
+	answer, err := handler(ctx, msg.Data)
 	if err != nil {
 		l.Announce(msg.Reply, append(frame.AppendInt([]byte{Version}, kindError), err.Error()...))
 		return

@@ -37,6 +37,7 @@ const (
 	SubjectShed   = "petri.dispatcher.shed"   // a Shed
 	SubjectSource = "petri.dispatcher.source" // a task's id; the answer is a Source, or empty if the task is gone
 	SubjectTask   = "petri.dispatcher.task"   // a task's id; the answer is the whole Task, or empty
+	SubjectFetch  = "petri.dispatcher.fetch"  // a Fetch; the answer is a Fetched, or empty
 )
 
 // Announcements, which every listener gets. Losing one only delays.

@@ -132,6 +132,23 @@ func (b *wholeBody) decode(value any) error {
 	return nil
 }
 
+// answerJSON decodes the body into request, and writes what run returns.
+func (h *handler) answerJSON(w http.ResponseWriter, r *http.Request, tenant store.Tenant, request any, run func() (any, error)) error {
+	body, err := h.readBody(w, r, tenant)
+	if err != nil {
+		return err
+	}
+	defer body.release()
+	if err := body.decode(request); err != nil {
+		return err
+	}
+	answer, err := run()
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
 // malformed says what is wrong with a JSON body, and where.
 func malformed(err error) error {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {

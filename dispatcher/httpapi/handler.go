@@ -43,10 +43,15 @@ func (h *handler) routes() []route {
 		{http.MethodGet, "/v1/scripts", h.listScripts, readScripts},
 		{http.MethodPut, "/v1/scripts/{name}", h.pushScript, scripts},
 		{http.MethodGet, "/v1/scripts/{name}", h.getScript, readScripts},
+		{http.MethodPost, "/v1/scripts/{name}/archive", h.setArchived(true), scripts},
+		{http.MethodPost, "/v1/scripts/{name}/restore", h.setArchived(false), scripts},
 		{http.MethodGet, "/v1/scripts/{name}/versions", h.listVersions, readScripts},
 		{http.MethodPost, "/v1/scripts/{name}/run", h.run, submit},
 		{http.MethodPost, "/v1/scripts/{name}/try", h.try, drafts},
 		{http.MethodPost, "/v1/scripts/{name}/compare", h.compare, drafts},
+		{http.MethodGet, "/v1/releases", h.listReleases, readScripts},
+		{http.MethodPut, "/v1/releases/{name}", h.putRelease, scripts},
+		{http.MethodGet, "/v1/releases/{name}", h.getRelease, readScripts},
 		{http.MethodPost, "/v1/batches", h.submit, submit},
 		{http.MethodGet, "/v1/batches", h.listBatches, read},
 		{http.MethodGet, "/v1/batches/{id}", h.getBatch, follow},
@@ -63,6 +68,14 @@ func (h *handler) routes() []route {
 	}
 }
 
+// signedRoutes are the openJII-compatible ones. Each is a POST that takes the scope submit.
+func (h *handler) signedRoutes() []signedRoute {
+	return []signedRoute{
+		{"/api/v1/macros/execute-batch", h.executeMacros},
+		{"/api/v1/macros/{id}/execute", h.executeMacro},
+	}
+}
+
 // New returns the handler of every route.
 func New(d *dispatcher.Dispatcher, log zerolog.Logger) http.Handler {
 	h := &handler{dispatcher: d, store: d.Store(), log: log}
@@ -71,6 +84,10 @@ func New(d *dispatcher.Dispatcher, log zerolog.Logger) http.Handler {
 	for _, route := range h.routes() {
 		mux.Handle(route.method+" "+route.path, h.authenticated(route))
 		methods[route.path] = append(methods[route.path], route.method)
+	}
+	for _, route := range h.signedRoutes() {
+		mux.Handle(http.MethodPost+" "+route.path, h.signedOrBearer(route.serve, anyOf(api.ScopeSubmit)))
+		methods[route.path] = []string{http.MethodPost}
 	}
 	for path, allowed := range methods {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {

@@ -11,16 +11,17 @@ import (
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/dispatcher"
+	"github.com/petri-run/petri/dispatcher/workbook"
 )
 
 // scanner reads JSON text once, and returns raw values that point into it.
 // Unmarshalling would copy every item's data, and let one bad item fail them all.
 type scanner struct {
-	text    []byte
+	source  []byte
 	buffer  bytes.Buffer
 	decoder jsontext.Decoder
-	// lastScript spares an allocation when items name the same script.
-	lastScript string
+	// lastText spares an allocation when items name the same script.
+	lastText string
 }
 
 // scan calls read, which must consume one value, and checks that nothing follows it.
@@ -33,7 +34,7 @@ func (s *scanner) scan(text []byte, read func() error) error {
 }
 
 func (s *scanner) scanOnce(text []byte, read func() error) error {
-	s.text, s.buffer = text, *bytes.NewBuffer(text)
+	s.source, s.buffer = text, *bytes.NewBuffer(text)
 	s.decoder.Reset(&s.buffer, api.LenientJSON)
 	if err := read(); err != nil {
 		return err
@@ -74,7 +75,7 @@ func flatten(text []byte) (changed bool) {
 func (s *scanner) value() ([]byte, error) {
 	value, err := s.decoder.ReadValue()
 	end := int(s.decoder.InputOffset())
-	return s.text[end-len(value) : end : end], err
+	return s.source[end-len(value) : end : end], err
 }
 
 // members calls visit, which must read the value, with each name of an object.
@@ -95,6 +96,30 @@ func (s *scanner) members(visit func(name []byte) error) error {
 	return err
 }
 
+// elements calls visit, which must read the value, for each element of an array.
+func (s *scanner) elements(visit func() error) error {
+	if _, err := s.decoder.ReadToken(); err != nil {
+		return err
+	}
+	for s.decoder.PeekKind() != ']' {
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	_, err := s.decoder.ReadToken()
+	return err
+}
+
+func (s *scanner) text(name, value []byte) (string, *api.Error) {
+	if value[0] != '"' {
+		return "", api.Errorf(api.CodeInvalidInput, "%s must be a string", name)
+	}
+	if text := unquote(value); string(text) != s.lastText {
+		s.lastText = string(text)
+	}
+	return s.lastText, nil
+}
+
 func unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
@@ -111,13 +136,16 @@ func (s *scanner) item(e *dispatcher.Entry) (err error) {
 		e.Data, err = s.value()
 		return err
 	}
-	return s.members(func(name []byte) error {
+	err = s.members(func(name []byte) error {
 		value, err := s.value()
 		if err == nil {
 			e.Refusal = cmp.Or(e.Refusal, s.setMember(e, name, value))
 		}
 		return err
 	})
+	warnings, refusal := workbook.Resolve(&e.Item)
+	e.Warnings, e.Refusal = warnings, cmp.Or(e.Refusal, refusal)
+	return err
 }
 
 func (s *scanner) setMember(e *dispatcher.Entry, name, value []byte) (refusal *api.Error) {
@@ -132,13 +160,13 @@ func (s *scanner) setMember(e *dispatcher.Entry, name, value []byte) (refusal *a
 	case "context":
 		e.Context = value
 	case "script":
-		if value[0] != '"' {
-			return api.Errorf(api.CodeInvalidInput, "script must be a string")
-		}
-		if script := unquote(value); string(script) != s.lastScript {
-			s.lastScript = string(script)
-		}
-		e.Script = s.lastScript
+		e.Script, refusal = s.text(name, value)
+	case "release":
+		e.Release, refusal = s.text(name, value)
+	case "upstream":
+		e.Upstream, refusal = readCells(value)
+	case "device":
+		e.Device = value
 	case "version":
 		var version int64
 		version, refusal = wholeNumber(name, value)

@@ -15,6 +15,7 @@ import (
 var statusByKind = map[dispatcher.Kind]int{
 	dispatcher.Invalid:      http.StatusBadRequest,
 	dispatcher.Unacceptable: http.StatusUnprocessableEntity,
+	dispatcher.Conflict:     http.StatusConflict,
 	dispatcher.TooLarge:     http.StatusRequestEntityTooLarge,
 	dispatcher.Unavailable:  http.StatusServiceUnavailable,
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/store"
@@ -45,11 +46,26 @@ func (h *handler) getScript(w http.ResponseWriter, r *http.Request, tenant store
 }
 
 func (h *handler) listScripts(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
+	p := paramsOf(r)
+	archived := p.flag("archived")
+	if p.err != nil {
+		return p.err
+	}
 	scripts, err := h.store.Scripts(r.Context(), tenant.ID)
 	if err != nil {
 		return err
 	}
-	return writeScripts(w, scripts)
+	return writeScripts(w, slices.DeleteFunc(scripts, func(script store.Script) bool { return script.Archived != archived }))
+}
+
+func (h *handler) setArchived(archived bool) endpoint {
+	return func(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
+		script, err := h.store.SetArchived(r.Context(), tenant.ID, r.PathValue("name"), archived)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, script.Script)
+	}
 }
 
 func (h *handler) listVersions(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {

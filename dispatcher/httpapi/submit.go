@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 
@@ -15,7 +16,7 @@ import (
 
 func (h *handler) submit(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
 	p := paramsOf(r)
-	options, defaults := p.batchOptions(), api.Item{Script: p.Get("script"), Version: p.version()}
+	options, defaults := p.batchOptions(), api.Item{Script: p.Get("script"), Version: p.version(), Release: p.Get("release")}
 	if p.err != nil {
 		return p.err
 	}
@@ -110,30 +111,24 @@ func (s *scanner) option(name []byte, expected string, into any) error {
 }
 
 func (s *scanner) items(defaults api.Item) ([]dispatcher.Entry, error) {
-	opening, err := s.decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	if opening.Kind() != '[' {
-		return nil, badRequest("items must be an array")
+	if s.decoder.PeekKind() != '[' {
+		_, err := s.decoder.ReadToken()
+		return nil, cmp.Or[error](err, badRequest("items must be an array"))
 	}
 	entries := []dispatcher.Entry{}
-	for s.decoder.PeekKind() != ']' {
+	err := s.elements(func() error {
 		if len(entries) == api.MaxRequestItems {
-			return nil, problemf(http.StatusRequestEntityTooLarge, "the request has over %d items; NDJSON streams any number", api.MaxRequestItems)
+			return problemf(http.StatusRequestEntityTooLarge, "the request has over %d items; NDJSON streams any number", api.MaxRequestItems)
 		}
 		entries = append(entries, dispatcher.Entry{Item: defaults})
-		if err := s.item(&entries[len(entries)-1]); err != nil {
-			return nil, err
-		}
-	}
-	_, err = s.decoder.ReadToken()
+		return s.item(&entries[len(entries)-1])
+	})
 	return entries, err
 }
 
 func (h *handler) run(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
 	p := paramsOf(r)
-	options, defaults := p.batchOptions(), api.Item{Script: r.PathValue("name"), Version: p.version()}
+	options, defaults := p.batchOptions(), api.Item{Script: r.PathValue("name"), Version: p.version(), Release: p.Get("release")}
 	if p.err != nil {
 		return p.err
 	}
@@ -151,7 +146,7 @@ func (h *handler) run(w http.ResponseWriter, r *http.Request, tenant store.Tenan
 	if err != nil {
 		return malformed(err)
 	}
-	if entry.Script != defaults.Script {
+	if entry.Script != defaults.Script && entry.Refusal == nil {
 		return badRequest("the item names the script %.140q, and the path another", entry.Script)
 	}
 

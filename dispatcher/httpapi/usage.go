@@ -2,7 +2,9 @@ package httpapi
 
 import (
 	"net/http"
+	"strings"
 
+	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/store"
 )
 
@@ -12,9 +14,20 @@ func (h *handler) getUsage(w http.ResponseWriter, r *http.Request, tenant store.
 	if query.From, query.To = p.period(); p.err != nil {
 		return p.err
 	}
+	format := p.Get("format")
+	if format != "" && format != "json" && format != "csv" {
+		return badRequest("format is %.80q; it must be json or csv", format)
+	}
 	usage, err := h.store.Usage(r.Context(), tenant.ID, query)
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, usage)
+	usage.Tenant = tenant.Name
+	if format == "json" || (format == "" && !strings.HasPrefix(r.Header.Get("Accept"), "text/csv")) {
+		return writeJSON(w, http.StatusOK, usage)
+	}
+	setHeaders(w, "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
+	_ = api.WriteUsageCSV(w, usage) // a client that has left needs no answer
+	return nil
 }
