@@ -112,3 +112,21 @@ func TestAnImageStoresOnlyWhatDiffersFromItsParent(t *testing.T) {
 	defer child.close()
 	require.Equal(t, int64(2*pageSize), child.Stored())
 }
+
+func TestOneLargeItemDoesNotSlowThoseAfterIt(t *testing.T) {
+	eachPool(t, func(t *testing.T, pool *Pool) {
+		image := &Image{size: 64 * wasmPage}
+		defer pool.Release(image)
+		var slot *Slot
+		for item := range 2 * copiesPerFault {
+			var err error
+			slot, err = pool.Get(image, image.size)
+			require.NoError(t, err)
+			if slot.Bytes(image.size)[0] = 1; item == 1 {
+				clear(slot.Bytes(image.size))
+			}
+			pool.Put(slot)
+		}
+		require.Less(t, slot.uses, 2*copiesPerFault-2, "the slot was never remapped")
+	})
+}

@@ -8,9 +8,10 @@ import (
 )
 
 // A page stays private, and so is copied back after every item, from the first
-// write to it until the slot is remapped. Remapping after every item would cost
-// twenty times the copying in page faults.
+// write to it until the slot is remapped. Remapping costs a page fault for each
+// page in use, so it waits until as much has been wasted on copying.
 const (
+	copiesPerFault       = 20
 	maxUsesBetweenRemaps = 2048
 	maxPrivateBytes      = 32 << 20
 	// What an item grew into is cleared, rather than given back, up to this much.
@@ -22,9 +23,12 @@ type Slot struct {
 	image    *Image
 	reserved []byte
 	// used is the most of reserved that the current item could reach.
-	used    int
-	uses    int
-	tracker tracker
+	used int
+	uses int
+	// leastCopied is the fewest bytes that a restore has copied, and wasted sums
+	// what restores since the last remap have copied beyond twice that.
+	leastCopied, wasted int
+	tracker             tracker
 }
 
 // tracker finds the pages of a range that may have been written since it was
@@ -38,7 +42,7 @@ func newSlot(image *Image, capacity int, t tracker) (*Slot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reserve %d MiB of address space: %w", capacity>>20, err)
 	}
-	s := &Slot{image: image, reserved: reserved, used: image.size, tracker: t}
+	s := &Slot{image: image, reserved: reserved, used: image.size, leastCopied: maxPrivateBytes, tracker: t}
 	if err := s.mapImage(); err != nil {
 		s.close()
 		return nil, err
@@ -91,7 +95,9 @@ func (s *Slot) restore() error {
 	for _, w := range written {
 		total += w.end - w.start
 	}
-	if total > maxPrivateBytes {
+	s.leastCopied = min(s.leastCopied, total)
+	s.wasted += max(0, total-2*s.leastCopied)
+	if total > maxPrivateBytes || s.wasted > copiesPerFault*total {
 		return s.remap()
 	}
 	for _, w := range written {
@@ -101,7 +107,7 @@ func (s *Slot) restore() error {
 }
 
 func (s *Slot) remap() error {
-	s.uses = 0
+	s.uses, s.wasted = 0, 0
 	if err := s.mapOver(span{0, len(s.reserved)}, nil); err != nil {
 		return err
 	}
