@@ -54,7 +54,7 @@ func (e *Envelope) AppendJSON(b []byte) []byte {
 	if len(e.Output) > 0 {
 		b = append(append(b, `,"output":`...), e.Output...)
 	}
-	b = strconv.AppendFloat(append(b, `,"code_ms":`...), e.CodeMS, 'f', -1, 64)
+	b = appendMilliseconds(append(b, `,"code_ms":`...), e.CodeMS)
 	b = strconv.AppendInt(append(b, `,"fuel":`...), e.Fuel, 10)
 	b = appendStrings(b, `,"logs":[`, e.Logs)
 	b = appendStrings(b, `,"warnings":[`, e.Warnings)
@@ -75,6 +75,22 @@ func (e *Error) appendJSON(b []byte) []byte {
 	}
 	b = strconv.AppendBool(append(b, `,"retryable":`...), e.Retryable)
 	return append(b, '}')
+}
+
+// appendMilliseconds is quick for a measured time, which is whole microseconds.
+func appendMilliseconds(b []byte, ms float64) []byte {
+	micros := int64(ms*1000 + 0.5)
+	if micros <= 0 || float64(micros)/1000 != ms {
+		return strconv.AppendFloat(b, ms, 'f', -1, 64)
+	}
+	b = strconv.AppendInt(b, micros/1000, 10)
+	for rest, place := micros%1000, int64(100); rest > 0; rest, place = rest%place, place/10 {
+		if place == 100 {
+			b = append(b, '.')
+		}
+		b = append(b, byte('0'+rest/place))
+	}
+	return b
 }
 
 func appendStrings(b []byte, opening string, texts []string) []byte {

@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -37,7 +38,7 @@ func agreesWithEncodingJSON(t *testing.T, text []byte) bool {
 	return valid
 }
 
-const sample = ` {"a": [0, -1.5e+3, 2E7, true, false, null, {}, []], "\u00b5\n\\": "µ"}`
+const sample = ` {"a": [10,2,305,0, -1.5e+3, 2E7, true, false, null, {}, []], "\u00b5\n\\": "µ"}`
 
 func TestCheckJSONAgreesWithEncodingJSON(t *testing.T) {
 	const alphabet = "{}[]\",:\\u0019-+.eEafg \t\x00\x1f\xff"
@@ -77,5 +78,12 @@ func TestAnEnvelopeIsWrittenAsEncodingJSONWould(t *testing.T) {
 		want, err := json.Marshal(envelope)
 		require.NoError(t, err)
 		require.JSONEq(t, string(want), string(envelope.AppendJSON(nil)))
+	}
+}
+
+func TestCodeTimeIsWrittenInItsShortestForm(t *testing.T) {
+	for tenths := range 25_000 {
+		envelope := api.Envelope{Outcome: api.Outcome{CodeMS: float64(tenths) / 10_000}}
+		require.Contains(t, string(envelope.AppendJSON(nil)), `"code_ms":`+strconv.FormatFloat(envelope.CodeMS, 'f', -1, 64)+",")
 	}
 }
