@@ -53,6 +53,11 @@ type Comparison struct {
 	Changes []Change `json:"changes"`
 }
 
+// Count is how many items had a kind of change, listed or not.
+func (c *Comparison) Count(kind ChangeKind) int {
+	return map[ChangeKind]int{ChangeBroken: c.Broken, ChangeChanged: c.Changed, ChangeStillFailing: c.StillFailing, ChangeMended: c.Mended}[kind]
+}
+
 // ChangedPath counts the items whose output changed in one place.
 type ChangedPath struct {
 	Path  string `json:"path"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/google/uuid"
 
@@ -87,7 +86,7 @@ func (d *Dispatcher) newSearch(ctx context.Context, tenant store.Tenant, name st
 		return nil, err
 	}
 	s := &search{wanted: cmp.Or(request.Items, api.DefaultCompareItems), bytes: maxCompareBytes, examined: maxExamined, seen: map[place]bool{}}
-	s.after.Batch, s.after.First = uuid.Max, math.MaxInt64
+	s.after = store.NewestChunk()
 	if request.Batch == "" {
 		return s, nil
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/google/uuid"
@@ -50,6 +51,11 @@ func (s *Store) dropDrafts(ctx context.Context, condition string, arg any) error
 type RecentChunk struct {
 	Batch uuid.UUID
 	ChunkHeads
+}
+
+// NewestChunk is where a search of recent chunks starts.
+func NewestChunk() RecentChunk {
+	return RecentChunk{Batch: uuid.Max, ChunkHeads: ChunkHeads{First: math.MaxInt64}}
 }
 
 // RecentChunks lists the chunks of any version of a script whose first item has
