@@ -17,6 +17,7 @@ import (
 	"github.com/petri-run/petri/api/wire"
 	"github.com/petri-run/petri/cmd/petri/supervise"
 	"github.com/petri-run/petri/dispatcher"
+	"github.com/petri-run/petri/dispatcher/console"
 	"github.com/petri-run/petri/dispatcher/httpapi"
 	"github.com/petri-run/petri/store"
 )
@@ -116,7 +117,7 @@ func (f *dispatcherFlags) run(ctx context.Context, log zerolog.Logger, listener 
 	}
 	defer stop()
 	defer log.Info().Msg("stopping")
-	return httpapi.Serve(ctx, listener, httpapi.New(d, log), log)
+	return httpapi.Serve(ctx, listener, console.New(d, log, httpapi.New(d, log)), log)
 }
 
 func dispatcherCommand() *cobra.Command {

@@ -16,7 +16,7 @@ import (
 
 func scriptCommand() *cobra.Command {
 	return parentCommand("script", "Test scripts, and keep them on a server",
-		scriptPushCommand(), scriptListCommand(), scriptShowCommand(), scriptTestCommand(), scriptTypesCommand())
+		scriptPushCommand(), scriptCompareCommand(), scriptListCommand(), scriptShowCommand(), scriptTestCommand(), scriptTypesCommand())
 }
 
 func scriptPushCommand() *cobra.Command {

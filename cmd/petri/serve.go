@@ -101,6 +101,7 @@ func (f *serveFlags) serve(ctx context.Context) error {
 			return nil, err
 		}
 		log.Info().Str("url", url).Str("key_file", dir.KeyFile()).Str("version", version()).Msg("Petri is ready")
+		log.Info().Msgf("the console is at %s/; sign in with the key in %s", url, dir.KeyFile())
 		return stop, nil
 	})
 }

@@ -7,7 +7,7 @@ type target struct {
 	measure measure
 }
 
-var targets = []target{
+var targets = append([]target{
 	{"run/sum.js", atLeast(12, "x"), cheaper("sum.js", v8Context)},
 	{"run/order.js", atLeast(4, "x"), cheaper("order.js", v8Context)},
 	{"run/trace.js", atLeast(4, "x"), cheaper("trace.js", v8Context)},
@@ -46,4 +46,4 @@ var targets = []target{
 	{"submit/million-memory", atMost(300, " MB"), dispatcherMemory("sum.js", 1_000_000)},
 	{"await/median", atMost(2, " ms"), awaitedMedian},
 	{"await/p99-in-flood", atMost(25, "x"), awaitedInFlood},
-}
+}, consoleTargets()...)

@@ -19,18 +19,17 @@ function type(event, text) {
   document.execCommand("insertText", false, text);
 }
 
+const lineStart = () => source.value.slice(0, source.selectionStart).lastIndexOf("\n") + 1;
+
+function breakLine(event) {
+  type(event, "\n" + source.value.slice(lineStart(), source.selectionStart).match(/^[ \t]*/)[0]);
+}
+
 function indent(event) {
-  const {value, selectionStart: start, selectionEnd: end} = source;
-  const lineStart = start && value.lastIndexOf("\n", start - 1) + 1;
   const step = language.value === "python" ? "    " : "  ";
-  if (event.key === "Enter") {
-    type(event, "\n" + value.slice(lineStart, start).match(/^[ \t]*/)[0]);
-  } else if (start === end) {
-    type(event, step);
-  } else {
-    source.selectionStart = lineStart;
-    type(event, value.slice(lineStart, end).replace(/^(?=.)/gm, step));
-  }
+  if (source.selectionStart === source.selectionEnd) return type(event, step);
+  source.selectionStart = lineStart();
+  type(event, source.value.slice(source.selectionStart, source.selectionEnd).replace(/^(?=.)/gm, step));
 }
 
 function showProblem(text) {
@@ -51,13 +50,13 @@ async function send(button) {
 }
 
 source.addEventListener("input", numberLines);
+source.addEventListener("beforeinput", event => event.inputType === "insertLineBreak" && breakLine(event));
 source.addEventListener("scroll", () => { gutter.scrollTop = source.scrollTop; });
 // Whoever only tabs through the page is not caught in the field.
 source.addEventListener("focus", () => { tabLeaves = true; });
 source.addEventListener("click", () => { tabLeaves = false; });
 source.addEventListener("keydown", event => {
-  const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.shiftKey || event.isComposing);
-  if (plain && (event.key === "Enter" || (event.key === "Tab" && !tabLeaves))) indent(event);
+  if (event.key === "Tab" && !event.shiftKey && !tabLeaves) indent(event);
   tabLeaves = event.key === "Escape";
 });
 
