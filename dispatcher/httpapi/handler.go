@@ -97,6 +97,7 @@ func New(d *dispatcher.Dispatcher, log zerolog.Logger) http.Handler {
 	}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeStatus(w, "ok") })
 	mux.HandleFunc("GET /readyz", h.ready)
+	mux.HandleFunc("GET /openapi.json", serveOpenAPI)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, problemf(http.StatusNotFound, "there is no such route"))
 	})

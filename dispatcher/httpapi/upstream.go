@@ -2,9 +2,13 @@ package httpapi
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 
 	"github.com/petri-run/petri/api"
 )
+
+var errTooManyCells = fmt.Errorf("upstream has over %d cells", api.MaxCells)
 
 // readCells reads an item's upstream, which is known to be JSON. The cells point into it.
 func readCells(upstream []byte) (cells []api.Cell, refusal *api.Error) {
@@ -19,14 +23,17 @@ func readCells(upstream []byte) (cells []api.Cell, refusal *api.Error) {
 		cells = nil
 		return s.elements(func() error {
 			if len(cells) == api.MaxCells {
-				return api.Errorf(api.CodeInvalidInput, "there are over %d cells", api.MaxCells)
+				return errTooManyCells
 			}
 			cells = append(cells, api.Cell{})
 			return s.cell(&cells[len(cells)-1])
 		})
 	})
-	if refusal, _ = err.(*api.Error); refusal != nil { //nolint:errorlint // nothing wraps it
-		return nil, api.Errorf(api.CodeInvalidInput, "upstream[%d]: %s", len(cells)-1, refusal.Message)
+	switch {
+	case errors.Is(err, errTooManyCells):
+		return nil, api.Errorf(api.CodeInvalidInput, "%v", err)
+	case err != nil:
+		return nil, api.Errorf(api.CodeInvalidInput, "upstream[%d]: %v", len(cells)-1, err)
 	}
 	return cells, nil
 }
@@ -34,7 +41,7 @@ func readCells(upstream []byte) (cells []api.Cell, refusal *api.Error) {
 // cell ignores other members, since a runner may send its cells as it keeps them.
 func (s *scanner) cell(cell *api.Cell) error {
 	if s.decoder.PeekKind() != '{' {
-		return api.Errorf(api.CodeInvalidInput, "a cell must be an object with a name and a kind")
+		return errors.New("a cell must be an object with a name and a kind")
 	}
 	return s.members(func(name []byte) error {
 		if string(name) == "device_outputs" && s.decoder.PeekKind() == '{' {
@@ -54,9 +61,9 @@ func (s *scanner) cell(cell *api.Cell) error {
 		case member == "output":
 			cell.Output = value
 		case member == "device_outputs":
-			return api.Errorf(api.CodeInvalidInput, "device_outputs must be an object with an output for each device's id")
+			return errors.New("device_outputs must be an object with an output for each device's id")
 		case (member == "name" || member == "kind") && value[0] != '"':
-			return api.Errorf(api.CodeInvalidInput, "%s must be a string", member)
+			return fmt.Errorf("%s must be a string", member)
 		case member == "name":
 			cell.Name = string(unquote(value))
 		case member == "kind":

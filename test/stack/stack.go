@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
@@ -114,6 +115,15 @@ func (s *Stack) Tenant(name string) Tenant {
 	key, err := s.Store.CreateKey(s.T.Context(), tenant.ID, store.KeySpec{})
 	require.NoError(s.T, err)
 	return Tenant{tenant, key.Secret}
+}
+
+// Exec changes the database behind the store's back.
+func (s *Stack) Exec(sql string) {
+	conn, err := pgx.Connect(s.T.Context(), s.DatabaseURL)
+	require.NoError(s.T, err)
+	defer conn.Close(s.T.Context())
+	_, err = conn.Exec(s.T.Context(), sql)
+	require.NoError(s.T, err)
 }
 
 // Link connects to NATS in a role.
