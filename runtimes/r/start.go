@@ -18,7 +18,7 @@ import (
 
 // startUpSource is all that shapes a started R, besides the pack and the helpers.
 //
-//go:embed guest/*.R start.go
+//go:embed guest/*.R start.go layout.go
 var startUpSource embed.FS
 
 // interpreter is R, started and ready for a script.
@@ -108,6 +108,7 @@ func (s *session) boot() error {
 	for entry, code := range entryPoints {
 		s.store(s.entryAddress(entryPoint(entry)), s.parse(code))
 	}
+	s.fillHoles()
 	return s.prepareSnapshot()
 }
 

@@ -10,7 +10,8 @@ import (
 // output is the module being written, and what its bodies need to know.
 type output struct {
 	*bin.Module
-	tags []string
+	tags    []string
+	dataEnd uint32
 	// throwing has the signatures of the table's functions that may throw.
 	throwing map[bin.FuncType]bool
 	// The globals that hold the exception in flight. The tag counts from 1.
@@ -22,7 +23,7 @@ func (l *linker) emit() *bin.Module {
 	for i, f := range slices.Concat(imports, definitions) {
 		f.index = uint32(i)
 	}
-	out := &output{Module: new(bin.Module), tags: l.main.tags, throwing: spreadThrows(definitions, l.table)}
+	out := &output{Module: new(bin.Module), tags: l.main.tags, dataEnd: uint32(l.dataEnd), throwing: spreadThrows(definitions, l.table)}
 	for _, g := range l.variables {
 		out.addGlobal(g.value, true)
 	}
@@ -64,56 +65,69 @@ func (out *output) addGlobal(value int32, mutable bool) uint32 {
 // body is the state of translating one function to the output's indices.
 type body struct {
 	*output
-	*function
-	code bin.Code
+	code   bin.Code
+	scopes []scope
 	// frames has the function and its open blocks, as the source sees them.
 	frames []frame
 	// depth is the number of blocks open in the output.
 	depth int
-	// locals counts the parameters, the locals and those added so far.
-	locals uint32
+	// locals are the function's own and the added ones. localCount includes the parameters.
+	locals     []bin.Locals
+	localCount uint32
+	freeLocals map[bin.ValueType][]uint32
 }
 
 func (out *output) translate(f *function) bin.Func {
-	b := &body{output: out, function: f, locals: uint32(len(f.signature.Params))}
+	b := &body{output: out, localCount: uint32(len(f.signature.Params)), freeLocals: map[bin.ValueType][]uint32{}}
 	for _, group := range f.Locals {
-		b.locals += group.Count
+		b.addLocals(group.Count, group.Type)
 	}
-	declared := b.locals
-	b.enterFunction()
-	for r := bin.NewReader(f.Body); r.More(); {
-		if in := r.Instruction(); !b.lowerControl(in) {
-			b.relocate(in)
-		}
-	}
-	locals := f.Locals
-	if b.locals > declared {
-		locals = append(slices.Clip(locals), bin.Locals{Count: b.locals - declared, Type: bin.I32})
-	}
-	return bin.Func{Type: out.TypeIndex(f.signature), Locals: locals, Body: b.code}
+	b.enterFunction(f)
+	b.translateScope(scope{function: f})
+	b.rebaseStatics(out.dataEnd)
+	return bin.Func{Type: out.TypeIndex(f.signature), Locals: b.locals, Body: b.code}
 }
 
-func (b *body) relocate(in bin.Instruction) {
+func (b *body) addLocals(count uint32, valueType bin.ValueType) (first uint32) {
+	b.locals = append(b.locals, bin.Locals{Count: count, Type: valueType})
+	b.localCount += count
+	return b.localCount - count
+}
+
+func (b *body) translateScope(s scope) {
+	b.scopes = append(b.scopes, s)
+	for r := bin.NewReader(s.Body); r.More(); {
+		if in := r.Instruction(); !b.lowerControl(in) && !b.translateInlined(in) {
+			b.relocate(in, *r)
+		}
+	}
+	b.scopes = b.scopes[:len(b.scopes)-1]
+}
+
+func (b *body) relocate(in bin.Instruction, rest bin.Reader) {
 	switch in.Op {
 	case bin.Call:
-		callee := b.owner.functions[in.Index]
-		b.code = b.code.Op(bin.Call, callee.index)
-		b.afterCall(callee.mayThrow)
+		if callee := b.scope().owner.functions[in.Index]; b.canInline(callee) && !leadsToError(rest) {
+			b.inline(callee)
+		} else {
+			b.code = b.code.Op(bin.Call, callee.index)
+			b.afterCall(callee.mayThrow)
+		}
 	case bin.CallIndirect:
-		signature := b.owner.Types[in.Index]
+		signature := b.scope().owner.Types[in.Index]
 		b.code = b.code.Op(bin.CallIndirect, b.TypeIndex(signature), 0)
 		b.afterCall(b.throwing[signature])
 	case bin.GlobalGet, bin.GlobalSet:
-		switch g := b.owner.globals[in.Index]; {
+		switch g := b.scope().owner.globals[in.Index]; {
 		case g.variable:
 			b.code = b.code.Op(in.Op, g.index)
 		case in.Op == bin.GlobalGet:
 			b.code = b.code.I32(g.value)
 		default:
-			fail("%s writes to a global that was taken for a constant", b.owner.name)
+			fail("%s writes to a global that was taken for a constant", b.scope().owner.name)
 		}
 	case bin.RefFunc, bin.TableGet, bin.TableSet, bin.TableGrow, bin.MemoryInit:
-		fail("%s uses instruction %#x, which is not relocated", b.owner.name, in.Op)
+		fail("%s uses instruction %#x, which is not relocated", b.scope().owner.name, in.Op)
 	default:
 		b.code = append(b.code, in.Raw...)
 	}

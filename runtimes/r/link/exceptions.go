@@ -46,18 +46,18 @@ type frame struct {
 	caught uint32
 }
 
-func (b *body) enterFunction() {
+func (b *body) enterFunction(f *function) {
 	b.frames = []frame{{}}
-	if b.mayThrow {
+	if f.mayThrow {
 		b.frames[0].handler = b.open(bin.Block, bin.Void)
 	}
 }
 
 // leaveFunction ends with what an escaping exception returns, which no caller reads.
 func (b *body) leaveFunction() {
-	if b.mayThrow {
+	if f := b.scope(); f.mayThrow {
 		b.code = b.code.Op(bin.Return).Op(bin.End)
-		for _, result := range []byte(b.signature.Results) {
+		for _, result := range []byte(f.signature.Results) {
 			b.code = append(b.code, zeros[result]...)
 		}
 	}
@@ -110,7 +110,7 @@ func (b *body) blockType(in bin.Instruction) bin.BlockType {
 	if in.BlockType() < 0 {
 		return in.BlockType()
 	}
-	return bin.BlockType(b.TypeIndex(b.owner.Types[in.BlockType()]))
+	return bin.BlockType(b.TypeIndex(b.scope().owner.Types[in.BlockType()]))
 }
 
 func (b *body) open(op bin.Opcode, blockType bin.BlockType) (depth int) {
@@ -129,16 +129,15 @@ func (b *body) moved(label uint32) uint32 {
 }
 
 func (b *body) tagNumber(index uint32) int32 {
-	return int32(slices.Index(b.tags, b.owner.tags[index]) + 1)
+	return int32(slices.Index(b.tags, b.scope().owner.tags[index]) + 1)
 }
 
 func (b *body) enterTry(in bin.Instruction) {
-	if in.BlockType().Signature(b.owner.Types).Params != "" {
-		fail("%s has a try with parameters", b.owner.name)
+	if in.BlockType().Signature(b.scope().owner.Types).Params != "" {
+		fail("%s has a try with parameters", b.scope().owner.name)
 	}
 	label := b.open(bin.Block, b.blockType(in))
-	b.frames = append(b.frames, frame{label: label, isTry: true, handler: b.open(bin.Block, bin.Void), caught: b.locals})
-	b.locals += 2
+	b.frames = append(b.frames, frame{label: label, isTry: true, handler: b.open(bin.Block, bin.Void), caught: b.addLocals(2, bin.I32)})
 }
 
 // endClause ends a try's body or a catch. What follows runs only with an exception.

@@ -39,7 +39,7 @@ const StackBytes = 16 << 20
 var (
 	Functions = []string{
 		"malloc", "sbrk", "Rf_initialize_R", "setup_Rmainloop", "Rf_install", "Rf_defineVar", "Rf_mkString", "R_PreserveObject",
-		"R_MakeExternalPtrFn", "R_ParseString", "R_tryEval", "R_tryEvalSilent", "R_curErrorBuf", "R_gc", "Rf_allocVector", "Rf_length", "DATAPTR_RO",
+		"R_MakeExternalPtrFn", "R_ParseString", "R_tryEval", "R_tryEvalSilent", "R_curErrorBuf", "Rf_allocList", "Rf_allocVector", "Rf_length", "DATAPTR_RO",
 	}
 	Variables = []string{"R_BaseEnv", "R_GlobalEnv", "R_NilValue", "R_NaString", "R_CStackStart", "R_CStackLimit", "R_CStackDir", "R_Interactive"}
 )
