@@ -82,7 +82,7 @@ func Imports() sandbox.Imports {
 
 		"exit":               ending("i:", quit),
 		"_abort_js":          ending(":", "R crashed"),
-		"_emscripten_system": ending("i:i", "scripts cannot run programs"),
+		"_emscripten_system": ending("i:i", "scripts cannot run programs or quit R"), // quitting runs rm
 		"__syscall_poll":     ending("iii:i", "the script tried to sleep, but the clock stands still"),
 		// R has time zone code of its own.
 		"_mktime_js":    ending("i:I", localTime),

@@ -41,5 +41,6 @@ big_integer_methods <- list(
   unique = function(x, ...) new_big_integer(NextMethod()),
   "[" = function(x, ...) new_big_integer(NextMethod()),
   "[[" = function(x, ...) new_big_integer(NextMethod()),
-  as.data.frame = as.data.frame.vector
+  # data.frame recycles classed text only if it is AsIs.
+  as.data.frame = function(x, ..., nm = deparse1(substitute(x))) as.data.frame.vector(I(x), ..., nm = nm)
 )

@@ -8,9 +8,13 @@ report_syntax_error <- function(error, last_line) {
   fail("compile_error", paste("syntax error:", message), line = line)
 }
 
+max_noted_frames <- 200L
+max_stack_frames <- 20L
+
 # A condition that gets here may still not end the script, as with message(e).
 note_error <- function(error) {
-  script$calls <- sys.calls()
+  depth <- sys.nframe() # sys.calls() takes time in the square of it
+  script$calls <- lapply(seq.int(max(1L, depth - max_noted_frames), depth - 1L), sys.call)
   script$error <- error
 }
 
@@ -25,7 +29,7 @@ log_warning <- function(condition) {
 # The frames of Petri and of R's condition system.
 plumbing <- c(
   ".handleSimpleError", "h", "withCallingHandlers", "tryCatchList", "tryCatchOne", "doTryCatch", "value[[3L]]",
-  "ask", "ask_helper", "make_plain"
+  "ask", "make_plain"
 )
 
 callee_of <- function(call) if (is.language(call[[1L]])) deparse(call[[1L]], nlines = 1L) else ""
@@ -64,18 +68,20 @@ line_within <- function(place, calls) {
   numbers[[1L]]
 }
 
-max_stack_frames <- 20L
-
 locate_error <- function(error, calls) {
-  calls <- utils::tail(as.list(calls), 10L * max_stack_frames)
+  callees <- vapply(calls, callee_of, "")
+  calls <- calls[cumsum(callees == "ask") == 0L]
   places <- lapply(calls, statement_of)
+  # The last statement's own call is made under the two that as_block wraps it in.
+  wrapped <- which(c(FALSE, callees == "")[seq_along(calls)] & lengths(places) == 0L)
+  for (i in wrapped) places[i] <- places[i - 1L]
   known <- which(lengths(places) > 0L)
   if (length(known) == 0L) return(list(line = 0L, stack = ""))
   innermost <- max(known)
   line <- line_within(places[[innermost]], c(calls[innermost:length(calls)], list(conditionCall(error))))
   frames <- vapply(utils::head(rev(which(vapply(calls, is_authors, NA))), max_stack_frames), function(i) {
     at <- if (i == innermost) line else places[[i]][1L]
-    paste0("at ", callee_of(calls[[i]]), "()", if (!is.null(at)) sprintf(" (line %d)", at))
+    paste0("at ", callees[[i]], "()", if (!is.null(at)) sprintf(" (line %d)", at))
   }, "")
   list(line = line, stack = paste(frames, collapse = "\n"))
 }

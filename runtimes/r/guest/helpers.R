@@ -127,7 +127,9 @@ warning_or_helper <- function(..., call. = TRUE, immediate. = FALSE, noBreaks. =
     return((function(message, target) add_message("warning", message, target, substitute(target), caller))(...))
   }
   if (...length() == 1L && inherits(..1, "condition")) return(base::warning(..1))
-  base::warning(simpleWarning(.makeMessage(..., domain = domain), if (call.) sys.call(sys.parent())))
+  caller <- sys.parent()
+  call <- if (call. && caller > 0L) sys.call(caller)
+  base::warning(simpleWarning(.makeMessage(..., domain = domain), call))
 }
 
 helper_library <- function(described) {

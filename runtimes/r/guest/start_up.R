@@ -55,7 +55,7 @@ replace_function <- function(package, name, replacement) {
 refuse_ambient_world <- function() {
   for (reason in names(refusals)) {
     for (package in names(refusals[[reason]])) {
-      for (name in refusals[[reason]][[package]]) replace_function(package, name, as.function(c(alist(... = ), call("stop", reason))))
+      for (name in refusals[[reason]][[package]]) replace_function(package, name, eval(bquote(function(...) stop(.(reason)))))
     }
   }
 }
@@ -91,5 +91,5 @@ start_up <- function() {
   refuse_ambient_world()
   given$.petri <- guest
   warm_up()
-  invisible(gc())
+  for (generation in 1:3) gc() # all that lives is then in the oldest, which is rarely collected
 }

@@ -52,7 +52,7 @@ var elementBytes = [typeMask + 1]int{Logical: 4, Integer: 4, Double: 8, Characte
 var le = binary.LittleEndian
 
 // ErrCorrupt is the error of memory that holds no R value.
-var ErrCorrupt = errors.New("R's memory is corrupt")
+var ErrCorrupt = errors.New("the interpreter's memory is corrupt")
 
 // Guest is the R whose values are read.
 type Guest interface {

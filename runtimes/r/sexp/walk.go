@@ -134,6 +134,7 @@ func (w *Walker) shape(o *object, asArray bool) {
 	if o.is(classTable) && o.dim.Len == 1 && o.dimnames != 0 {
 		o.names, o.dim = w.Vector(o.dimnames, List).At(0), Vector{}
 	}
+	asArray = (asArray || w.BoxScalars || o.is(classArray)) && !o.is(classScalar)
 	switch {
 	case o.is(classTimeFields):
 		w.foreign(ErrNotPlain)
@@ -143,7 +144,7 @@ func (w *Walker) shape(o *object, asArray bool) {
 		w.array(o, 0, 0, 1)
 	case (o.Type == List || o.is(classTable)) && o.names != 0 && w.TypeOf(o.names) == Character:
 		w.record(o)
-	case o.Type != List && o.Len == 1 && (o.is(classScalar) || !(asArray || w.BoxScalars || o.is(classArray))):
+	case o.Type != List && o.Len == 1 && !asArray:
 		w.element(o, 0)
 	default:
 		w.sequence(o.Len, o.Type != List, func(i int) { w.element(o, i) })
