@@ -33,10 +33,11 @@ func TestWithoutASoundPackLoadingNamesTheCure(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.MkdirAll(filepath.Dir(pack.Path(dir)), 0o700))
 	require.NoError(t, os.WriteFile(pack.Path(dir), sound[:len(sound)/2], 0o600))
+	require.Equal(t, runtimes.Missing, runtime.State())
 	refused()
 
 	require.NoError(t, os.WriteFile(pack.Path(dir), sound, 0o600))
-	require.Equal(t, runtimes.Ready, runtime.State())
+	require.Equal(t, runtimes.Uncompiled, runtime.State())
 	require.NoError(t, pack.Verify(pack.Path(dir)))
 	sound[len(sound)/2]++
 	require.NoError(t, os.WriteFile(pack.Path(dir), sound, 0o600))

@@ -9,12 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/r/pack"
+	"github.com/petri-run/petri/runtimes/r/sexp"
 	"github.com/petri-run/petri/runtimes/sandbox"
 )
 
@@ -22,6 +23,7 @@ import (
 type Runtime struct {
 	host    *sandbox.Host
 	started sandbox.Lazy[*interpreter]
+	running atomic.Bool
 }
 
 // New returns a runtime that starts R when it loads its first script.
@@ -32,10 +34,18 @@ func (*Runtime) Version() string { return "R " + pack.RVersion + " (webR " + pac
 
 func (r *Runtime) packPath() string { return pack.Path(r.host.CacheDir()) }
 
-// State says whether the pack is there.
+// State says whether the pack is there, and whether this Petri has compiled it.
 func (r *Runtime) State() runtimes.State {
-	if _, err := os.Stat(r.packPath()); err != nil {
+	if r.running.Load() {
+		return runtimes.Ready
+	}
+	opened, err := pack.Open(r.packPath())
+	if err != nil {
 		return runtimes.Missing
+	}
+	defer opened.Close()
+	if !r.host.IsCompiled(module(opened)) {
+		return runtimes.Uncompiled
 	}
 	return runtimes.Ready
 }
@@ -53,6 +63,9 @@ func (r *Runtime) Install(ctx context.Context, from string) error {
 	return err
 }
 
+// compilerFuel is enough for a few hundred lines of statements that hold loops.
+const compilerFuel = 1e9
+
 // Load parses and compiles a script.
 func (r *Runtime) Load(ctx context.Context, source []byte, limits api.Limits) (runtimes.Script, error) {
 	started, err := r.started.Get(ctx, r.start)
@@ -62,11 +75,27 @@ func (r *Runtime) Load(ctx context.Context, source []byte, limits api.Limits) (r
 	if source, err = normalize(source); err != nil {
 		return nil, err
 	}
-	loaded, err := started.snapshot.Extend(ctx, sandbox.Loading(source, limits), started.drive((*session).loadScript))
+	// Compiled loops run six times as fast, but R's compiler is slow and can fail.
+	compiling := sandbox.Loading(source, limits)
+	compiling.Limits.Fuel = compilerFuel
+	loaded, err := started.snapshot.Extend(ctx, compiling, started.load(loadCompiled))
+	if failure := new(api.Error); errors.As(err, &failure) && failure.Code != api.CodeCompileError {
+		loaded, err = started.snapshot.Extend(ctx, sandbox.Loading(source, limits), started.load(loadInterpreted))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return loaded.Script(started.drive((*session).runItem)), nil
+	return script{loaded.Script(started.drive((*session).runItem))}, nil
+}
+
+type script struct{ runtimes.Script }
+
+func (s script) Run(ctx context.Context, item *runtimes.Item) api.Outcome {
+	outcome := s.Script.Run(ctx, item)
+	for i, line := range outcome.Logs {
+		outcome.Logs[i] = string(sexp.RestoreNULs([]byte(line)))
+	}
+	return outcome
 }
 
 // normalize undoes what editors add and R's parser refuses.
@@ -97,5 +126,6 @@ func (r *Runtime) start(ctx context.Context) (*interpreter, error) {
 		opened.Close()
 		return nil, fmt.Errorf("start R: %s", err.Error()) // unwrapped, since no script is at fault
 	}
+	r.running.Store(true)
 	return started, nil
 }

@@ -38,6 +38,9 @@ func TestTheResultIsWhatIsReturnedOrElseOutput(t *testing.T) {
 		"\uFEFFtext <- 'a\r\n  b'\r\nreturn(text)\r\n":                                                  `"a\n  b"`,
 		`format.tag <- function(x, ...) "!"; return(sapply(list(structure(1, class = "tag")), format))`: `"!"`,
 		`P <- setClass("P", representation(x = "numeric")); return(P(x = 4)@x)`:                         `4`,
+		`T <- 25; x <- 0; for (i in 1:2) x <- x + T; return(x)`:                                         `50`,
+		"`*` <- `+`; for (i in 1:2) x <- i * 5; return(x)":                                              `7`,
+		`if (TRUE) { for (i in 1:2) i; list(a = i) }`:                                                   `{"a":2}`,
 		`library(splines); return(dim(bs(1:9, df = 4)))`:                                                `[9,4]`,
 		`name <- "splines"; library(name, character.only = TRUE); return(ncol(ns(1:9, 2)))`:             `2`,
 		`return(c(eigen(diag(2:3))$values, svd(diag(2))$d))`:                                            `[3,2,1,1]`,
@@ -55,11 +58,14 @@ func TestErrorsNameTheAuthorsLine(t *testing.T) {
 		"f <- function(v) {\n  v <- 1\n  stop('deep')\n}\ng <- function() f(1)\ng()\nNULL": {
 			Line: 3, Message: "Error in f(1): deep", Stack: "at stop() (line 3)\nat f() (line 5)\nat g() (line 6)",
 		},
-		"for (i in 1:2) {\n  i\n  absent\n}":              {Line: 3, Message: "Error: object 'absent' not found"},
+		"for (i in 1:2) {\n  i\n  absent\n}": {Line: 3, Message: "Error: object 'absent' not found"},
+		"f <- function() {\n  repeat\n    stop('in')\n}\nNULL\nwhile (TRUE) f()\nNULL": {
+			Line: 3, Message: "Error in f(): in", Stack: "at stop() (line 3)\nat f() (line 6)",
+		},
 		"list(\n  a = 1,\n  b = log('x')\n)":              {Line: 3, Message: `Error in log("x"): non-numeric argument to mathematical function`},
 		"tryCatch(stop('a'), error = message)\nstop('b')": {Line: 2, Message: "Error: b", Stack: "at stop() (line 2)"},
-		"\nctx$a$b <- 1":                                  {Line: 2, Message: "Error in ctx$a$b <- 1: cannot change value of locked binding for 'ctx'"},
-		"\nMathLINREG(1:2, 1:3)":                          {Line: 2, Message: "Error: MathLINREG: ", Stack: "at MathLINREG() (line 2)"},
+		"\nctx$a$b <- 1":         {Line: 2, Message: "Error in ctx$a$b <- 1: cannot change value of locked binding for 'ctx'"},
+		"\nMathLINREG(1:2, 1:3)": {Line: 2, Message: "Error: MathLINREG: ", Stack: "at MathLINREG() (line 2)"},
 	} {
 		t.Run(source, func(t *testing.T) {
 			got := run(t, source, "{}").Error
@@ -89,19 +95,19 @@ func TestSyntaxErrorsNameTheirLine(t *testing.T) {
 	}
 }
 
-func TestALargeScriptLoadsAndKeepsItsLines(t *testing.T) {
+func TestAScriptTooLargeToCompileStillRunsAndKeepsItsLines(t *testing.T) {
 	const lines = 20_000
 	source := "x <- 0\n" + strings.Repeat("for (i in 1:1) x <- x + i # and a remark on it\n", lines) + "stop(x)"
-	script := load(t, strings.Replace(source, "for (i in 1:1) x <- x + i", "x <- x + 1", lines-1))
+	script := load(t, source)
 	cases.Want{Error: []api.Code{api.CodeScriptError}, Line: lines + 2, Mentions: "20000"}.Check(t, script.Run(t.Context(), item("{}")))
 }
 
 func TestWhatAScriptPrintsIsItsLogs(t *testing.T) {
-	outcome := run(t, `print(1:2); cat("a", "b\n"); message("note"); warning("careful"); x <- as.numeric("x")
+	outcome := run(t, `print(1:2); cat("a", json, "\n"); message("note"); warning("careful"); x <- as.numeric("x")
 		f <- function() warning("in ", "f"); f(); suppressWarnings(f())
-		tryCatch(stop("end"), finally = cat("no newline"))`, "{}")
+		tryCatch(stop("end"), finally = cat("no newline"))`, `"\u0000"`)
 	require.Equal(t, []string{
-		"[1] 1 2", "a b", "note", "Warning: careful", "Warning: NAs introduced by coercion", "Warning in f(): in f", "no newline",
+		"[1] 1 2", "a \x00 ", "note", "Warning: careful", "Warning: NAs introduced by coercion", "Warning in f(): in f", "no newline",
 	}, outcome.Logs)
 	require.Equal(t, "Error: end", outcome.Error.Message)
 }
@@ -160,6 +166,7 @@ func TestMisbehaviourEndsOnlyItsItem(t *testing.T) {
 		`readLines(json$path)`:             failing(script, "scripts have no files"),
 		`writeLines("changed", json$path)`: failing(script, "scripts have no files"),
 		`saveRDS(1, tempfile())`:           failing(script, "scripts have no files"),
+		`png("plot.png")`:                  failing(script, "scripts have no files"),
 		`library(dplyr)`:                   failing(script, "the packages here are base, stats"),
 		`dplyr::n()`:                       failing(script, "the packages here are base, stats"),
 		`invokeRestart("abort")`:           failing(script, "stopped"),

@@ -46,11 +46,13 @@ func (r *interpreter) drive(steps func(*session) error) sandbox.Drive {
 	}
 }
 
-func (s *session) loadScript() error {
-	if err := s.enter(loadScript); err != nil {
-		return err
-	}
-	return s.prepareSnapshot()
+func (r *interpreter) load(entry entryPoint) sandbox.Drive {
+	return r.drive(func(s *session) error {
+		if err := s.enter(entry); err != nil {
+			return err
+		}
+		return s.checkNoFileIsOpen()
+	})
 }
 
 func (s *session) runItem() error { return s.enter(runItem) }

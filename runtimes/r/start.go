@@ -16,7 +16,8 @@ import (
 	"github.com/petri-run/petri/runtimes/sandbox"
 )
 
-// startUpSource is all that shapes a started R, besides the pack and the helpers.
+// startUpSource is the guest code, and the Go that shapes a started R. With the
+// pack and the helpers, it is the key of the stored snapshot.
 //
 //go:embed guest/*.R start.go layout.go
 var startUpSource embed.FS
@@ -39,10 +40,14 @@ var (
 	}
 )
 
-func startInterpreter(ctx context.Context, host *sandbox.Host, opened *pack.Pack) (*interpreter, error) {
+func module(opened *pack.Pack) sandbox.Module {
 	imports := emscripten.Imports()
 	imports[link.HostModule] = hostCalls()
-	program, err := host.Compile(ctx, sandbox.Module{Name: "R", Binary: opened.Module, Zstd: true, Trusted: true, Imports: imports})
+	return sandbox.Module{Name: "R", Binary: opened.Module, Zstd: true, Trusted: true, Imports: imports}
+}
+
+func startInterpreter(ctx context.Context, host *sandbox.Host, opened *pack.Pack) (*interpreter, error) {
+	program, err := host.Compile(ctx, module(opened))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +114,7 @@ func (s *session) boot() error {
 		s.store(s.entryAddress(entryPoint(entry)), s.parse(code))
 	}
 	s.fillHoles()
-	return s.prepareSnapshot()
+	return s.checkNoFileIsOpen()
 }
 
 func (s *session) run(code string) error {
@@ -138,18 +143,24 @@ func (s *session) newCString(text string) uint32 {
 type entryPoint uint32
 
 const (
-	loadScript entryPoint = iota
+	loadCompiled entryPoint = iota
+	loadInterpreted
 	runItem
 	reportFailure
 )
 
-var entryPoints = []string{loadScript: ".petri$load_script()", runItem: ".petri$run_item()", reportFailure: ".petri$report_failure()"}
+var entryPoints = []string{
+	loadCompiled:    ".petri$load_script(TRUE)",
+	loadInterpreted: ".petri$load_script(FALSE)",
+	runItem:         ".petri$run_item()",
+	reportFailure:   ".petri$report_failure()",
+}
 
 func (s *session) entryAddress(entry entryPoint) uint32 {
 	return s.constant(link.StackTopExport) - link.StackBytes + 4*uint32(entry)
 }
 
-func (s *session) prepareSnapshot() error {
+func (s *session) checkNoFileIsOpen() error {
 	if s.process.HasOpenFiles() {
 		return api.Errorf(api.CodeRuntimeUnavailable, "R left a file open")
 	}

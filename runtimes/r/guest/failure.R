@@ -29,7 +29,7 @@ log_warning <- function(condition) {
 # The frames of Petri and of R's condition system.
 plumbing <- c(
   ".handleSimpleError", "h", "withCallingHandlers", "tryCatchList", "tryCatchOne", "doTryCatch", "value[[3L]]",
-  "ask", "make_plain"
+  ".signalSimpleWarning", "withRestarts", "withOneRestart", "doWithOneRestart", "ask", "make_plain"
 )
 
 callee_of <- function(call) if (is.language(call[[1L]])) deparse(call[[1L]], nlines = 1L) else ""

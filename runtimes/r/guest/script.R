@@ -6,27 +6,27 @@ script <- new.env()
 # Attached behind the global environment, where rm(list = ls()) does not reach.
 given <- attach(NULL, name = "petri")
 
-# The compiler takes about a second for this much. Larger scripts are left to the JIT.
-max_compiled_bytes <- 24 * 1024
-
-load_script <- function() {
+load_script <- function(compiles) {
   lines <- ask("source")
   script$file <- srcfilecopy("script", lines)
   parsed <- tryCatch(
     withCallingHandlers(parse(text = lines, srcfile = script$file), warning = function(w) invokeRestart("muffleWarning")),
     error = function(e) report_syntax_error(e, length(lines))
   )
-  mentioned <- all.names(parsed, unique = TRUE)
+  mentioned <- all.names(parsed)
   script$locks_context <- "ctx" %in% mentioned && !rebinds_context(lines)
-  script$code <- as_block(parsed)
+  script$code <- as_block(parsed, if (compiles && has_loop(mentioned)) compiler_scope(mentioned))
   preload_packages(lines)
-  if (!any(c("for", "while", "repeat", "function") %in% mentioned)) return()
-  if (sum(nchar(lines, "bytes")) > max_compiled_bytes) {
-    compiler::enableJIT(3L)
-    return()
-  }
-  # What is too deeply nested to compile can still be interpreted.
-  try(silent = TRUE, script$code <- compiler::compile(script$code, globalenv(), list(suppressAll = TRUE)))
+}
+
+has_loop <- function(names) any(c("for", "while", "repeat") %in% names)
+
+# The compiler takes a name that it cannot see assigned for base R's, so that T
+# would be TRUE in a loop even after another statement set it.
+compiler_scope <- function(mentioned) {
+  assigned <- mentioned[which(mentioned %in% c("<-", "<<-", "=")) + 1L]
+  names <- setdiff(c("T", "F", "pi", assigned), c("[", "[[", "$", "@", NA))
+  list2env(sapply(names, function(name) identity), parent = globalenv())
 }
 
 # `ctx$a <- 1` is an error, unless the script takes the name for something else.
@@ -34,14 +34,19 @@ rebinds_context <- function(lines) {
   any(grepl("(?<![\\w.$@])ctx\\s*(<<?-|in\\b)|(^|[;{])\\s*ctx\\s*=(?!=)|->\\s*ctx\\b|[\"']ctx[\"']", lines, perl = TRUE))
 }
 
-# The block reaches keep_last only if the script did not return.
-as_block <- function(parsed) {
-  statements <- as.list(parsed)
-  lines <- attr(parsed, "srcref")
-  if (length(statements) == 0L) statements <- lines <- list(NULL)
+# The block reaches keep_last only if the script did not return. Given a scope, it
+# has the statements with loops compiled; the rest would gain nothing.
+as_block <- function(parsed, scope) {
+  statements <- if (length(parsed) > 0L) as.list(parsed) else list(NULL)
+  places <- attr(parsed, "srcref")
   last <- length(statements)
-  statements[[last]] <- as.call(list(keep_last, as.call(list(withVisible, statements[[last]]))))
-  structure(as.call(c(list(as.name("{")), statements)), srcref = c(lines[1L], lines), srcfile = script$file)
+  # From within an argument, a compiled return() still leaves the script.
+  wrap <- function(i) as.call(list(withVisible, statements[[i]]))
+  looping <- if (!is.null(scope)) which(vapply(statements, function(statement) has_loop(all.names(statement)), NA))
+  if (!last %in% looping) statements[[last]] <- wrap(last)
+  for (i in looping) statements[[i]] <- compiler::compile(wrap(i), scope, list(suppressAll = TRUE), places[[i]])
+  statements[[last]] <- as.call(list(keep_last, statements[[last]]))
+  structure(as.call(c(list(as.name("{")), statements)), srcref = c(places[1L], places), srcfile = script$file)
 }
 
 # Assignments are invisible, and so are print and the like, which give back their argument.

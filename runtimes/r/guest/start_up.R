@@ -40,6 +40,7 @@ refusals <- list(
   "scripts reach the network only through fetch()" = list(
     base = c("url", "socketConnection", "serverSocket", "curlGetHeaders"), utils = c("download.file", "make.socket")
   ),
+  "scripts have no files to draw in" = list(grDevices = c("png", "jpeg", "bmp", "tiff", "svg", "cairo_pdf")),
   "scripts cannot install packages" = list(utils = "install.packages")
 )
 

@@ -183,7 +183,7 @@ func (h *Heap) Text(v Value) []byte {
 	if h.field(v, 0)&latin1Bit != 0 {
 		return fromLatin1(text)
 	}
-	return restoreNULs(text)
+	return RestoreNULs(text)
 }
 
 func describe(t Type) string {

@@ -22,7 +22,8 @@ func hideNULs(text []byte) []byte {
 	return []byte(nulHider.Replace(string(text)))
 }
 
-func restoreNULs(text []byte) []byte {
+// RestoreNULs turns text as R holds it into what it stands for.
+func RestoreNULs(text []byte) []byte {
 	if !bytes.Contains(text, []byte(bothStart)) {
 		return text
 	}
