@@ -34,10 +34,12 @@ func withProgress(cmd *cobra.Command) context.Context {
 type sandboxFlags struct {
 	engine engine.Config
 	limits api.Limits
+	hosts  []string
 }
 
 func (f *sandboxFlags) add(flags *pflag.FlagSet) {
 	addLimitFlags(flags, &f.limits)
+	addAllowHostFlag(flags, &f.hosts, "the script may fetch from")
 	addCacheDirFlag(flags, &f.engine.CacheDir)
 }
 
@@ -59,5 +61,9 @@ func (f *sandboxFlags) load(cmd *cobra.Command, path string) (local.Job, error) 
 	if err != nil {
 		return local.Job{}, err
 	}
-	return local.Job{Name: file.Name(), Run: script.Run, Item: runtimes.Item{Limits: f.limits.WithDefaults()}}, nil
+	job := local.Job{Name: file.Name(), Run: script.Run, Item: runtimes.Item{Limits: f.limits.WithDefaults()}}
+	if len(f.hosts) > 0 {
+		job = job.WithFetch(f.hosts)
+	}
+	return job, nil
 }

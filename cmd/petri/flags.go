@@ -96,6 +96,14 @@ func choicesFlag[T ~string](chosen *[]T, choices []T) pflag.Value {
 	}}
 }
 
+// addAllowHostFlag takes the end of its help: who may fetch.
+func addAllowHostFlag(flags *pflag.FlagSet, hosts *[]string, who string) {
+	flags.Var(parsedFlag{"hosts", func(text string) error {
+		*hosts = append(*hosts, strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == ' ' })...)
+		return api.CheckHosts(*hosts)
+	}}, "allow-host", "HOST or HOST:PORT, repeated or with commas, that "+who)
+}
+
 func addLimitFlags(flags *pflag.FlagSet, limits *api.Limits) {
 	flags.Var(millisecondsFlag(&limits.TimeoutMS), "timeout", "time limit per item (default 5s)")
 	flags.Int64Var(&limits.Fuel, "fuel", 0, "fuel limit per item (default: in step with the time limit)")

@@ -61,8 +61,8 @@ The exit status is 0 if all succeeded, 1 if some items failed, 2 if nothing coul
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFlagsFromEnvironment(cmd.Flags()) },
 	}
 	root.SetFlagErrorFunc(usageError)
-	addGroup(root, "Scripts:", runCommand(), scriptCommand(), runtimeCommand())
-	addGroup(root, "Batches on a server:", submitCommand(), batchCommand(), failuresCommand(), replayCommand(), usageCommand())
+	addGroup(root, "Scripts:", runCommand(), scriptCommand(), releaseCommand(), runtimeCommand())
+	addGroup(root, "Batches on a server:", submitCommand(), batchCommand(), failuresCommand(), replayCommand(), usageCommand(), auditCommand(), accountCommand())
 	addGroup(root, "Operating a server:", serveCommand(), dispatcherCommand(), executorCommand(), tenantCommand(), keyCommand())
 	root.AddCommand(versionCommand(), executorChildCommand())
 	return root

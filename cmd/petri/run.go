@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -70,7 +71,7 @@ func runCommand() *cobra.Command {
 			if !cmd.Flags().Changed("now") {
 				in.now = time.Now()
 			}
-			job.Workers, job.Item.Context, job.Item.Now, job.Item.Seed = jobs, context, in.now, seed
+			job.Workers, job.Item.Context, job.Item.Now, job.Item.Seed = cmp.Or(jobs, job.Workers), context, in.now, seed
 			return printResults(cmd, func(results *report.Results) error {
 				if results.ShowsProgress() && input.Repeatable() {
 					go func() {
@@ -86,6 +87,6 @@ func runCommand() *cobra.Command {
 	in.add(cmd)
 	addJSONFlag(cmd)
 	cmd.Flags().Uint64Var(&seed, "seed", 0, "seed of the scripts' random numbers (default: a random one)")
-	cmd.Flags().IntVarP(&jobs, "jobs", "j", 0, "items to run at once (default: one per core)")
+	cmd.Flags().IntVarP(&jobs, "jobs", "j", 0, "items to run at once (default: one per core, or eight with --allow-host)")
 	return cmd
 }

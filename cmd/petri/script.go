@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -16,11 +17,15 @@ import (
 
 func scriptCommand() *cobra.Command {
 	return parentCommand("script", "Test scripts, and keep them on a server",
-		scriptPushCommand(), scriptCompareCommand(), scriptListCommand(), scriptShowCommand(), scriptTestCommand(), scriptTypesCommand())
+		scriptPushCommand(), scriptCompareCommand(), scriptListCommand(), scriptShowCommand(), scriptArchiveCommand(), scriptRestoreCommand(),
+		scriptTestCommand(), scriptTypesCommand())
 }
 
 func scriptPushCommand() *cobra.Command {
-	var limits api.Limits
+	var (
+		limits api.Limits
+		hosts  []string
+	)
 	cmd := remoteCommand(&cobra.Command{
 		Use:   "push NAME FILE",
 		Short: "Store a file as a script's next version",
@@ -37,6 +42,7 @@ its language. Pushing the latest version again changes nothing.`,
 		if err != nil {
 			return err
 		}
+		spec.AllowHosts = hosts
 		script, err := petri.Push(cmd.Context(), args[0], spec)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == api.CodeCompileError {
 			return file.Blame(problem.Code, problem.Line, problem.Detail)
@@ -46,26 +52,33 @@ its language. Pushing the latest version again changes nothing.`,
 		return printScripts(cmd, []api.Script{script})
 	})
 	addLimitFlags(cmd.Flags(), &limits)
+	addAllowHostFlag(cmd.Flags(), &hosts, "the script may fetch from, if the tenant may too")
 	return cmd
 }
 
 func scriptListCommand() *cobra.Command {
-	return remoteCommand(&cobra.Command{
+	var archived bool
+	cmd := remoteCommand(&cobra.Command{
 		Use:   "list [NAME]",
 		Short: "List the scripts, or the versions of one",
 		Args:  arguments(0, 1),
 	}, func(cmd *cobra.Command, petri *client.Client, args []string) (err error) {
 		var scripts []api.Script
-		if len(args) == 0 {
-			scripts, err = petri.Scripts(cmd.Context())
-		} else {
+		switch {
+		case len(args) > 0:
 			scripts, err = petri.Versions(cmd.Context(), args[0])
+		case archived:
+			scripts, err = petri.ArchivedScripts(cmd.Context())
+		default:
+			scripts, err = petri.Scripts(cmd.Context())
 		}
 		if err != nil {
 			return err
 		}
 		return printScripts(cmd, scripts)
 	})
+	cmd.Flags().BoolVar(&archived, "archived", false, "list the archived scripts instead")
+	return cmd
 }
 
 func printScripts(cmd *cobra.Command, scripts []api.Script) error {
@@ -98,6 +111,7 @@ func scriptShowCommand() *cobra.Command {
 			{"name", script.Name}, {"version", script.Version}, {"language", script.Language},
 			{"digest", script.Digest}, {"pushed", script.CreatedAt}, {"timeout", limits.Timeout()}, {"fuel", humanize.Comma(limits.Fuel)},
 			{"memory", humanize.IBytes(uint64(limits.MemoryBytes))}, {"max output", humanize.IBytes(uint64(limits.OutputBytes))},
+			{"allowed hosts", strings.Join(script.AllowHosts, ", ")}, {"archived", script.Archived},
 		})
 		if err != nil || wantsJSON(cmd) || script.Language == api.Wasm {
 			return err

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +21,7 @@ func submitCommand() *cobra.Command {
 		timeoutMS int64
 		deadline  time.Duration
 		whole     bool
+		release   string
 	)
 	cmd := remoteCommand(&cobra.Command{
 		Use:   "submit NAME[@VERSION] [ITEMS]",
@@ -27,12 +31,11 @@ func submitCommand() *cobra.Command {
   jq -c '.orders[]' export.json | petri submit price@3`,
 		Args: arguments(1, 2),
 	}, func(cmd *cobra.Command, petri *client.Client, args []string) (err error) {
-		stream := client.Stream{BatchOptions: api.BatchOptions{Timeout: deadline.Seconds(), Now: in.now}}
+		stream := client.Stream{Release: release, BatchOptions: api.BatchOptions{Timeout: deadline.Seconds(), Now: in.now}}
 		if stream.Script, stream.Version, err = parseScript(args[0]); err != nil {
 			return err
 		}
-		// A mistyped name would otherwise cost an upload, and be every item's failure.
-		if _, err := petri.Script(cmd.Context(), stream.Script, stream.Version); err != nil {
+		if err := checkTarget(cmd.Context(), petri, stream); err != nil {
 			return err
 		}
 		input, itemContext, err := in.open(cmd, args[1:])
@@ -54,7 +57,30 @@ func submitCommand() *cobra.Command {
 	cmd.Flags().Var(millisecondsFlag(&timeoutMS), "timeout", "time limit per item, if lower than the script's")
 	cmd.Flags().DurationVar(&deadline, "deadline", 0, "time for the whole batch, after which the remaining items fail")
 	cmd.Flags().BoolVar(&whole, "whole-items", false, `each line is an item, such as {"id": 7, "script": "other", "data": 1}; NAME is the default script`)
+	cmd.Flags().StringVar(&release, "release", "", "take the script's version from the release with this `name`")
 	cmd.MarkFlagsMutuallyExclusive("whole-items", "context")
 	cmd.MarkFlagsMutuallyExclusive("whole-items", "timeout")
 	return cmd
+}
+
+// checkTarget spares an upload in which a mistyped name would be every item's failure.
+func checkTarget(ctx context.Context, petri *client.Client, stream client.Stream) error {
+	if stream.Release != "" && stream.Version != 0 {
+		return errors.New("give either a version or --release")
+	}
+	script, err := petri.Script(ctx, stream.Script, stream.Version)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status == http.StatusForbidden {
+		return nil // a key may submit without reading scripts
+	}
+	if err == nil && script.Archived {
+		return fmt.Errorf("the script %q is archived; see `petri script restore`", script.Name)
+	}
+	if err != nil || stream.Release == "" {
+		return err
+	}
+	release, err := petri.Release(ctx, stream.Release)
+	if err == nil && release.Scripts[stream.Script] == 0 {
+		return fmt.Errorf("the release %q has no script named %q", release.Name, stream.Script)
+	}
+	return err
 }

@@ -46,4 +46,6 @@ var targets = append([]target{
 	{"submit/million-memory", atMost(300, " MB"), dispatcherMemory("sum.js", 1_000_000)},
 	{"await/median", atMost(2, " ms"), awaitedMedian},
 	{"await/p99-in-flood", atMost(25, "x"), awaitedInFlood},
+	{"tenants/overhead", atMost(5, "%"), tenancyShare("sum.js", 500)},
+	{"tenants/signed-batch", atMost(10, " ms"), signedBatch("order.js", 25)},
 }, consoleTargets()...)
