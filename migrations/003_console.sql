@@ -14,9 +14,10 @@ create index chunks_by_script on chunks (script_id, batch_id, first_index);
 -- Single runs may outnumber batches by millions, and cost this index nothing.
 create index batches_in_bulk on batches (tenant_id, id) where lane = 'bulk';
 
--- The newest failures of a tenant, of a script, and of a batch.
+-- The newest failures of a tenant, of a script, of a code and of a batch.
 create index failures_by_time on failures (tenant_id, failed_at) where batch_id = original_batch;
 create index failures_by_script on failures (tenant_id, script, failed_at) where batch_id = original_batch;
+create index failures_by_code on failures (tenant_id, code, failed_at) where batch_id = original_batch;
 create index failures_by_batch_and_time on failures (batch_id, failed_at);
 
 -- Outcomes over time, for plots. Dispatchers count them in memory and add them

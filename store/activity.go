@@ -39,7 +39,7 @@ func (l *Latencies) Add(latency time.Duration, items int64) {
 	l[min(int(doublings*bucketsPerDoubling), latencyBuckets-1)] += items
 }
 
-// Quantile is right to within 13%. It is 0 if nothing has been counted.
+// Quantile interpolates within a bucket, which spans 26%. It is 0 if nothing has been counted.
 func (l *Latencies) Quantile(q float64) time.Duration {
 	var total, seen int64
 	for _, items := range l {
@@ -47,7 +47,8 @@ func (l *Latencies) Quantile(q float64) time.Duration {
 	}
 	for bucket, items := range l {
 		if seen += items; items > 0 && float64(seen) >= q*float64(total) {
-			return time.Duration(float64(leastLatency) * math.Exp2((float64(bucket)+0.5)/bucketsPerDoubling))
+			above := (float64(seen) - q*float64(total)) / float64(items)
+			return time.Duration(float64(leastLatency) * math.Exp2((float64(bucket+1)-above)/bucketsPerDoubling))
 		}
 	}
 	return 0

@@ -40,6 +40,8 @@ type replayForm struct {
 	Action string
 	// Once makes a double click one replay.
 	Once string
+	// All says that the filter is the whole page's, and not one cause.
+	All bool
 }
 
 func filterLink(path string, f api.FailureFilter) string {
@@ -68,7 +70,7 @@ func (v *visit) replayForm(filter api.FailureFilter) replayForm {
 	if !v.access.Allows(api.ScopeSubmit) {
 		return replayForm{}
 	}
-	return replayForm{filterLink("/failures/replay", filter), rand.Text()}
+	return replayForm{filterLink("/failures/replay", filter), rand.Text(), filter.Message == ""}
 }
 
 func (c *console) findCauses(v *visit, filter api.FailureFilter, limit int) (causes, error) {

@@ -80,11 +80,11 @@ func (o *overview) plot(p period, activity []store.Activity) {
 		}}.Lines()
 	}
 	o.Plots = []plot.Plot{
-		plot.Spec{Title: "Throughput", Caption: "items per " + p.step, Steps: steps, Format: plot.Compact, Least: 4, Series: []plot.Series{
+		plot.Spec{Title: "Throughput", Caption: "items per " + p.step, Steps: steps, Format: plot.Compact, Whole: true, Series: []plot.Series{
 			series("succeeded", "c1", all, func(t *store.Tally) float64 { return float64(t.Succeeded) }),
 			series("failed", "bad", all, func(t *store.Tally) float64 { return float64(t.Failed) }),
 		}}.Bars(),
-		plot.Spec{Title: "Failure rate", Caption: "share of items", Steps: steps, Least: 2, Units: []float64{25},
+		plot.Spec{Title: "Failure rate", Caption: "share of items", Steps: steps, Whole: true, Units: []float64{25},
 			Format: func(rate float64) string { return plot.Number(rate) + "%" },
 			Series: []plot.Series{
 				series("failed", "bad", all, func(t *store.Tally) float64 { return 100 * float64(t.Failed) / float64(t.Succeeded+t.Failed) }),

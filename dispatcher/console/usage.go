@@ -69,7 +69,7 @@ func (c *console) showUsage(v *visit) error {
 	codeTime := p.byDay(usage, first, func(t api.UsageTotals) float64 { return t.CodeMS })
 	codeTime.Title, codeTime.Format, codeTime.Units = "Code time", millis, timeUnits
 	items := p.byDay(usage, first, func(t api.UsageTotals) float64 { return float64(t.Items) })
-	items.Title, items.Format, items.Least = "Items", plot.Compact, 4
+	items.Title, items.Format, items.Whole = "Items", plot.Compact, true
 	p.Plots = []plot.Plot{codeTime.Bars(), items.Bars()}
 	return v.show("usage", "Usage", p)
 }

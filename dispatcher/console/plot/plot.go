@@ -53,8 +53,8 @@ type Spec struct {
 	Format func(float64) string
 	// Units are the sizes of what Format counts in, ascending. Ticks are round in them.
 	Units []float64
-	// Least is the lowest that the top of the grid may be.
-	Least float64
+	// Whole keeps fractions out of the ticks.
+	Whole bool
 }
 
 // Bars stacks the series.
@@ -121,13 +121,16 @@ func line(values []float64, place func(i int, value float64) (x, y float64)) str
 
 func (s Spec) frame(most float64) (p Plot, top float64) {
 	p = Plot{Title: s.Title, Caption: s.Caption}
-	most, unit := max(most, s.Least), 1.0
+	unit := 1.0
 	for _, size := range s.Units {
 		if most >= 2*size {
 			unit = size
 		}
 	}
 	tick := roundUp(most/gridSteps/unit) * unit
+	if s.Whole {
+		tick = math.Ceil(tick)
+	}
 	for i := gridSteps; i > 0; i-- {
 		p.Ticks = append(p.Ticks, s.Format(tick*float64(i)))
 	}
@@ -156,13 +159,13 @@ func highest(values []float64) (most float64) {
 	return most
 }
 
-// roundUp returns the least of 1, 2, 3 and 5 times a power of ten that is not below value.
+// roundUp returns the least round number that is not below value.
 func roundUp(value float64) float64 {
 	if value <= 0 {
 		return 1
 	}
 	power := math.Pow(10, math.Floor(math.Log10(value)))
-	for _, factor := range []float64{1, 2, 3, 5} {
+	for _, factor := range []float64{1, 1.5, 2, 3, 4, 5, 6, 8} {
 		if factor*power >= value {
 			return factor * power
 		}
