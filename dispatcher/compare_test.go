@@ -3,7 +3,9 @@ package dispatcher_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -141,4 +143,23 @@ func TestDraftRequestsAreChecked(t *testing.T) {
 	}
 	require.Zero(t, compareWith(c, api.CompareRequest{ScriptSpec: stack.Echo()}).Items)
 	require.Zero(t, countDraftRows(t, s))
+}
+
+func TestDraftsCannotFetch(t *testing.T) {
+	s, c := stack.Start(t)
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	spec := javaScriptDraft(`return (await fetch("` + server.URL + `")).status`)
+	spec.AllowHosts = []string{server.Listener.Addr().String()}
+	c.Tenant.AllowHosts = spec.AllowHosts
+	require.NoError(t, s.Store.UpdateTenant(t.Context(), c.Tenant.Tenant))
+	c.Push("echo", spec)
+	require.JSONEq(t, "200", string(c.Run(stack.Item("0")).Output))
+
+	require.Equal(t, 1, compareWith(c, api.CompareRequest{ScriptSpec: spec}).Broken)
+	tried := stack.Decode[api.Envelope](c.Call("POST /v1/scripts/echo/try", api.TryRequest{ScriptSpec: spec, Data: []byte("0")}), http.StatusOK)
+	require.Contains(t, tried.Error.Message, "draft")
+	require.EqualValues(t, 1, requests.Load())
+	require.Len(t, stack.Get[api.AuditList](c, "/v1/audit?denied=true").Entries, 2)
 }

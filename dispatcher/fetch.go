@@ -51,7 +51,7 @@ func (d *Dispatcher) fetchCaller(ctx context.Context, task *store.Task, fetch *w
 	h := &heads[fetch.Position]
 	first := h.firstPlace(task.Batch)
 	caller := proxy.Caller{
-		Tenant: task.Tenant, Item: fmt.Sprintf("%s/%d", first.batch, first.index), Sequence: fetch.Sequence,
+		Tenant: task.Tenant, Item: fmt.Sprintf("%s/%d", first.batch, first.index), Sequence: fetch.Sequence, Draft: task.RunsDraft(),
 		Record: func(ctx context.Context, attempt api.FetchAttempt) (func(api.FetchOutcome), error) {
 			return d.audit(context.WithoutCancel(ctx), task, h.index, attempt)
 		},

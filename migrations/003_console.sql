@@ -20,6 +20,10 @@ create index failures_by_script on failures (tenant_id, script, failed_at) where
 create index failures_by_code on failures (tenant_id, code, failed_at) where batch_id = original_batch;
 create index failures_by_batch_and_time on failures (batch_id, failed_at);
 
+-- The audit's filters.
+create index fetches_by_script on fetches (tenant_id, script, id);
+create index fetches_by_host on fetches (tenant_id, host, id);
+
 -- Outcomes over time, for plots. Dispatchers count them in memory and add them
 -- here every few seconds, so storing an outcome costs no write.
 create table activity (

@@ -63,7 +63,7 @@ func (s *Store) Audit(ctx context.Context, tenantID int64, f api.AuditFilter) (l
 	limit := cmp.Or(f.Limit, 100)
 	sql := `select id::text, at, batch_id::text, item, script, version, method, url, host, allowed, reason,
 		address, status, bytes, duration_ms, error from fetches` + c.where() + `order by fetches.id desc limit ` + c.param(limit+1)
-	list.Entries, err = query(ctx, s, func(row pgx.Row) (e api.AuditEntry, err error) {
+	list.Entries, err = queryPlanned(ctx, s, func(row pgx.Row) (e api.AuditEntry, err error) {
 		err = row.Scan(&e.ID, &e.At, &e.Batch, &e.Index, &e.Script, &e.Version, &e.Method, &e.URL, &e.Host, &e.Allowed, &e.Reason,
 			&e.Address, &e.Status, &e.Bytes, &e.DurationMS, &e.Error)
 		e.At = e.At.UTC()

@@ -67,7 +67,7 @@ func (s *Store) FailureGroups(ctx context.Context, tenantID int64, filter api.Fa
 			from failures` + c.where() + `group by script, version, code, message
 			order by items desc, example limit ` + c.param(limit) + `
 		) g join failures on id = example order by items desc, example`
-	list.Failures, err = query(ctx, s, func(row pgx.Row) (g api.FailureGroup, err error) {
+	list.Failures, err = queryPlanned(ctx, s, func(row pgx.Row) (g api.FailureGroup, err error) {
 		err = row.Scan(&g.Script, &g.Version, &g.Code, &g.Message, &g.Count, &g.FirstAt, &g.LastAt, &g.Batch, &g.Index, &list.Total)
 		g.FirstAt, g.LastAt = g.FirstAt.UTC(), g.LastAt.UTC()
 		return g, err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,10 +33,26 @@ func (s *Store) TenantBacklog(ctx context.Context, tenantID int64) (items int64,
 // failures, which bounds the time to group them. It is zero if there are fewer.
 func (s *Store) FailureHorizon(ctx context.Context, tenantID int64, filter api.FailureFilter, rows int) (time.Time, error) {
 	c := failureConditions(tenantID, filter)
-	sql := `select failed_at from failures` + c.where() + `order by failed_at desc offset ` + c.param(rows) + ` limit 1`
-	horizon, err := scanValue[time.Time](s.pool.QueryRow(ctx, sql, c.args...))
-	if errors.Is(err, pgx.ErrNoRows) {
-		return time.Time{}, nil
+	if len(filter.Codes) == 1 { // an index gives one code's rows in order, but not a list's
+		c.add(`code = ?`, filter.Codes[0])
 	}
-	return horizon.UTC(), wrap("find the newest failures", err)
+	sql := `select failed_at from failures` + c.where() + `order by failed_at desc offset ` + c.param(rows) + ` limit 1`
+	horizons, err := queryPlanned(ctx, s, scanValue[time.Time], sql, c.args...)
+	if len(horizons) == 0 {
+		return time.Time{}, wrap("find the newest failures", err)
+	}
+	return horizons[0].UTC(), nil
+}
+
+// queryPlanned is query with a plan made for these very arguments, and room to
+// group in memory. It is for filters whose best index depends on how rare their values are.
+func queryPlanned[T any](ctx context.Context, s *Store, scan func(pgx.Row) (T, error), sql string, args ...any) (values []T, err error) {
+	var transaction pgx.Batch
+	transaction.Queue(`select set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true)`)
+	transaction.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		values, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) { return scan(row) })
+		return err
+	})
+	err = s.pool.SendBatch(ctx, &transaction).Close()
+	return values, err
 }

@@ -25,6 +25,8 @@ func (p *Proxy) admit(ctx context.Context, caller Caller, h *hop) ([]netip.AddrP
 		return nil, denial(api.TooManyFetches)
 	case h.fault != nil:
 		return nil, h.fault
+	case caller.Draft:
+		return nil, deny("a draft cannot fetch; only a pushed version can")
 	case !h.host.In(caller.ScriptHosts):
 		return nil, deny("%s is not among the script's allowed hosts", h.host)
 	case !h.host.In(caller.TenantHosts):

@@ -58,6 +58,8 @@ type Caller struct {
 	Tenant string
 	// A host must be on both lists. Only TenantHosts, the operator's, can open a private address.
 	ScriptHosts, TenantHosts []string
+	// Draft denies every request.
+	Draft bool
 	// Item is the same whenever this item runs, and different for every other.
 	Item string
 	// Sequence counts the item's requests from 1.
