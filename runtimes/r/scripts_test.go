@@ -41,6 +41,7 @@ func TestTheResultIsWhatIsReturnedOrElseOutput(t *testing.T) {
 		`T <- 25; x <- 0; for (i in 1:2) x <- x + T; return(x)`:                                         `50`,
 		"`*` <- `+`; for (i in 1:2) x <- i * 5; return(x)":                                              `7`,
 		`if (TRUE) { for (i in 1:2) i; list(a = i) }`:                                                   `{"a":2}`,
+		`return("print.ts" %in% methods(class = "ts"))`:                                                 `true`,
 		`library(splines); return(dim(bs(1:9, df = 4)))`:                                                `[9,4]`,
 		`name <- "splines"; library(name, character.only = TRUE); return(ncol(ns(1:9, 2)))`:             `2`,
 		`return(c(eigen(diag(2:3))$values, svd(diag(2))$d))`:                                            `[3,2,1,1]`,

@@ -154,7 +154,7 @@ func TestJSONLite(t *testing.T) {
 	gives(t, "{}", map[string]string{
 		`jsonlite::toJSON(list(a = 1 / 3, b = NULL, c = c(NA, 1), d = NA))`:                                      text(`{"a":[0.3333],"b":{},"c":["NA",1],"d":[null]}`),
 		`toJSON(list(a = 1 / 3, b = NULL, c = NaN), auto_unbox = TRUE, digits = NA, null = "null", na = "null")`: text(`{"a":0.333333333333333,"b":null,"c":null}`),
-		`toJSON(list(pi * 1000, 1.23456e-7, unbox("a")), digits = I(3))`:                                         text(`[[3.14e+03],[1.23e-07],"a"]`),
+		`toJSON(list(pi * 1000, 1.23456e-7, unbox("a"), 123456L), digits = I(3))`:                                text(`[[3.14e+03],[1.23e-07],"a",[123456]]`),
 		`toJSON(data.frame(a = c(1, NA), b = c("x", "y")))`:                                                      text(`[{"a":1,"b":"x"},{"b":"y"}]`),
 		`toJSON(data.frame(a = 1:2, b = c("x", "y")), dataframe = "columns")`:                                    text(`{"a":[1,2],"b":["x","y"]}`),
 		`toJSON(data.frame(a = 1:2, b = c("x", "y")), dataframe = "values")`:                                     text(`[[1,"x"],[2,"y"]]`),

@@ -111,9 +111,10 @@ install_jsonlite <- function() {
   functions <- list(toJSON = to_json, fromJSON = from_json, unbox = unbox)
   about <- list2env(parent = baseenv(), list(
     spec = c(name = "jsonlite", version = "2.0.0"), path = "", imports = list(base = TRUE), lazydata = new.env(),
-    exports = list2env(as.list(sapply(names(functions), identity)))
+    exports = list2env(as.list(sapply(names(functions), identity))), S3methods = matrix(NA_character_, 0L, 4L)
   ))
-  .Internal(registerNamespace("jsonlite", list2env(c(functions, .__NAMESPACE__. = about), parent = baseenv())))
+  namespace <- list2env(c(functions, .__NAMESPACE__. = about, .__S3MethodsTable__. = new.env()), parent = baseenv())
+  .Internal(registerNamespace("jsonlite", namespace))
   attach(functions, pos = 3L, name = "package:jsonlite", warn.conflicts = FALSE)
   .S3method("print", "json", function(x, ...) {
     cat(x, "\n")

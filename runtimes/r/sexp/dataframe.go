@@ -64,7 +64,7 @@ func (w *Walker) readFrame(o *object, depth int) *frame {
 
 func (w *Walker) areRowNumbers(names Vector) bool {
 	for i := range names.Len {
-		if w.Charge(2 * valueFuel); !integerSyntax.Match(w.Text(names.At(i))) {
+		if w.Charge(2 * valueFuel); !isInteger(w.Text(names.At(i))) {
 			return false
 		}
 	}

@@ -1,12 +1,16 @@
 package sexp
 
 import (
+	"bytes"
 	"math"
-	"regexp"
 	"time"
 )
 
-var integerSyntax = regexp.MustCompile(`^-?(0|[1-9][0-9]*)$`)
+// isInteger reports whether text is an integer as JSON spells it.
+func isInteger(text []byte) bool {
+	digits := bytes.TrimPrefix(text, []byte("-"))
+	return len(digits) > 0 && len(bytes.TrimLeft(digits, "0123456789")) == 0 && (digits[0] != '0' || len(digits) == 1)
+}
 
 // gap names element i if it is NA, NaN or infinite, and is otherwise empty.
 func (w *Walker) gap(o *object, i int) string {
@@ -59,6 +63,8 @@ func (w *Walker) element(o *object, i int) {
 		w.level(o, int(o.number(i)))
 	case o.is(classDate | classTime):
 		w.date(o.number(i), o.is(classTime))
+	case o.Type == Integer:
+		w.Sink.Integer(int32(o.word(i)))
 	default:
 		w.Charge(2 * valueFuel)
 		w.Sink.Number(o.number(i))
@@ -71,7 +77,7 @@ func (w *Walker) text(v Value, isDigits bool) {
 	switch w.need(len(text)); {
 	case !isDigits:
 		w.Sink.String(text)
-	case integerSyntax.Match(text):
+	case isInteger(text):
 		w.Sink.Digits(text)
 	default:
 		stop(w.blame("is a big integer whose digits were changed to other text"))

@@ -42,6 +42,9 @@ func (a *HelperArguments) Other() { a.member(helpers.TagOther, 0) }
 // Bool implements [Sink].
 func (a *HelperArguments) Bool(b bool) { a.member(helpers.TagBoolean, int(logical(b))) }
 
+// Integer implements [Sink].
+func (a *HelperArguments) Integer(i int32) { a.Number(float64(i)) }
+
 // Number implements [Sink].
 func (a *HelperArguments) Number(f float64) {
 	a.member(helpers.TagNumber, 0)

@@ -60,6 +60,12 @@ func (j *JSON) Bool(b bool) {
 	j.Text = strconv.AppendBool(j.Text, b)
 }
 
+// Integer implements [Sink].
+func (j *JSON) Integer(i int32) {
+	j.separate()
+	j.Text = strconv.AppendInt(j.Text, int64(i), 10)
+}
+
 // Number implements [Sink].
 func (j *JSON) Number(f float64) {
 	switch j.separate(); {

@@ -21,6 +21,7 @@ var (
 type Sink interface {
 	Null()
 	Bool(bool)
+	Integer(int32)
 	Number(float64)
 	// Digits is an integer that no double holds.
 	Digits([]byte)

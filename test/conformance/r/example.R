@@ -27,7 +27,7 @@ local({
   grDevices::graphics.off()
   for (name in setdiff(search(), attached)) detach(name, character.only = TRUE)
   rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
-  options(all_before)
+  options(c(all_before, sapply(setdiff(names(options()), names(all_before)), function(name) NULL)))
   options(before)
   list(printed = paste(printed, collapse = "\n"))
 })
