@@ -121,7 +121,7 @@ func TestTheClockStandsStillInEveryZone(t *testing.T) {
 }
 
 func TestRandomnessFollowsTheSeedAndThePosition(t *testing.T) {
-	script := load(t, `rm(list = ls(all.names = TRUE)); first <- runif(2); set.seed(1); list(first, runif(1))`)
+	script := load(t, `first <- runif(2); set.seed(1); list(first, runif(1))`)
 	draw := func(seed uint64, index int64) string {
 		one := item("{}")
 		one.Seed, one.Index = seed, index
@@ -134,6 +134,9 @@ func TestRandomnessFollowsTheSeedAndThePosition(t *testing.T) {
 	require.Len(t, seen, 200)
 	require.Equal(t, draw(1, 5), draw(1, 5))
 	require.Contains(t, draw(1, 5), ",0.2655086631421]")
+
+	script = load(t, `runif(1); set.seed(NULL); return(runif(1))`)
+	require.NotEqual(t, draw(1, 5), draw(1, 6))
 }
 
 func TestNothingPassesBetweenItems(t *testing.T) {
