@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/runtimes/r/link"
 	"github.com/petri-run/petri/runtimes/sandbox"
 	"github.com/petri-run/petri/runtimes/wasmbin"
 )
@@ -123,7 +124,7 @@ func now(in *sandbox.Instance, stack []uint64) {
 // resizeHeap lets malloc fail at the limit, where other guests are stopped,
 // because R then collects its garbage and tries again.
 func resizeHeap(in *sandbox.Instance, args []uint64) int32 {
-	process, wanted := processOf(in), int64(uint32(args[0]))
+	process, wanted := processOf(in), int64(uint32(args[0]))+link.SpareBytes
 	growth := max(0, wanted-int64(len(in.Memory())))
 	if growth > in.Item.Limits.MemoryBytes {
 		in.Abort(in.MemoryError())

@@ -42,7 +42,7 @@ func (l *linker) emit() *bin.Module {
 		slots.Funcs = append(slots.Funcs, f.index)
 	}
 	out.Tables, out.Elements = []bin.Table{{Type: bin.FuncRef, Limits: bin.Limits{Min: uint32(len(l.table))}}}, []bin.Element{slots}
-	out.Memories = []bin.Limits{{Min: uint32(l.stackTop())/bin.PageSize + 1}}
+	out.Memories = []bin.Limits{{Min: uint32(l.stackTop()+SpareBytes)/bin.PageSize + 1}}
 	out.Data = dataSegments(l.memory[:l.dataEnd])
 	return out.Module
 }
@@ -84,6 +84,7 @@ func (out *output) translate(f *function) bin.Func {
 	}
 	b.enterFunction(f)
 	b.translateScope(scope{function: f})
+	b.checkFieldsOnce()
 	b.rebaseStatics(out.dataEnd)
 	return bin.Func{Type: out.TypeIndex(f.signature), Locals: b.locals, Body: b.code}
 }
@@ -126,6 +127,8 @@ func (b *body) relocate(in bin.Instruction, rest bin.Reader) {
 		default:
 			fail("%s writes to a global that was taken for a constant", b.scope().owner.name)
 		}
+	case bin.MemorySize:
+		b.code = append(b.code, in.Raw...).I32(SpareBytes / bin.PageSize).Op(bin.I32Sub)
 	case bin.RefFunc, bin.TableGet, bin.TableSet, bin.TableGrow, bin.MemoryInit:
 		fail("%s uses instruction %#x, which is not relocated", b.scope().owner.name, in.Op)
 	default:

@@ -89,6 +89,16 @@ func TestOnlyConstantsThatAreAddressesAreRebased(t *testing.T) {
 	require.EqualValues(t, 21, result)
 }
 
+func TestTheLastFieldOfVisibleMemoryCanStillBeRead(t *testing.T) {
+	// The later access, which is never made, would be out of the guest's bounds.
+	const i32Mul = 0x6c
+	end := code().Op(bin.MemorySize, 0).I32(bin.PageSize).Op(i32Mul).I32(4).Op(bin.I32Sub).Op(bin.LocalTee, 1)
+	body := end.Op(bin.LocalGet, 0).Op(bin.I32Store, 2, 0).Op(bin.LocalGet, 1).Op(bin.I32Load, 2, 0).Op(bin.Return).
+		Op(bin.LocalGet, 1).Op(bin.I32Load, 2, 4000)
+	result, _ := evaluate(t, 5, body)
+	require.EqualValues(t, 5, result)
+}
+
 func TestOnlySlotsThatDoNothingButSpillAreRemoved(t *testing.T) {
 	const frame = 9
 	prologue := code().Op(bin.GlobalGet, 0).I32(16).Op(bin.I32Sub).Op(bin.LocalTee, frame)

@@ -22,7 +22,7 @@ const (
 
 // format must go up with any change to what the linker or this package writes.
 // Operators then have to install R again.
-const format = 3
+const format = 4
 
 // The members of a pack, which is a zip archive.
 const (

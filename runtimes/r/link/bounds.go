@@ -2,13 +2,51 @@ package link
 
 import bin "github.com/petri-run/petri/runtimes/wasmbin"
 
-// R reads C globals such as R_NilValue on nearly every line. wazero checks the
-// bounds of each of those accesses, but not of one whose base it has checked
-// already with a larger offset. So they all get one base, a local that is zero,
-// and it is checked once with the largest offset: on entry, and at the head of a
-// loop, where wazero forgets what it knew.
+// Bounds checks are most of the machine code. wazero leaves one out only if it has
+// checked the same base with a larger offset since the head of the last loop. So
+// these passes put a load with the largest offset first, and drop its value.
 
-// rebaseStatics rewrites the body's accesses to constant addresses below end.
+// SpareBytes is how much memory the host must keep above what the guest asks for,
+// so that no such load fails where the accesses behind it would not.
+const SpareBytes = bin.PageSize
+
+// checkFieldsOnce does that for the fields of what each local points to.
+func (b *body) checkFieldsOnce() {
+	const maxOffset = 4 << 10
+	code := instructions(b.code)
+	// first is where each local's present value is first used as a base.
+	first, largest := map[uint32]int{}, map[int]uint32{}
+	offsetAt := map[int]uint32{}
+	for i, in := range code {
+		switch in.Op {
+		case bin.Loop:
+			clear(first)
+		case bin.LocalSet, bin.LocalTee:
+			delete(first, in.Index)
+		}
+		if in.Op != bin.LocalGet && in.Op != bin.LocalTee {
+			continue
+		}
+		access, ok := accessThrough(code, i)
+		if !ok || code[access].Second > maxOffset {
+			continue
+		}
+		if at, ok := first[in.Index]; !ok {
+			first[in.Index], offsetAt[i] = i, code[access].Second
+		} else if offset := code[access].Second; offset > offsetAt[at] {
+			largest[at] = max(largest[at], offset+4) // a double may lie there
+		}
+	}
+	b.code = nil
+	for i, in := range code {
+		if b.code = append(b.code, in.Raw...); largest[i] != 0 {
+			b.code = b.code.Op(bin.I32Load, 0, largest[i]).Op(bin.Drop).Op(bin.LocalGet, in.Index)
+		}
+	}
+}
+
+// rebaseStatics does it for C's globals, such as R_NilValue, which lie below end.
+// They all get one base, a local that is zero.
 func (b *body) rebaseStatics(end uint32) {
 	code := instructions(b.code)
 	// offsets has the new offset of each access; isBase marks its constant.
