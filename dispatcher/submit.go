@@ -190,7 +190,7 @@ func (s *submission) stage(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 		defer cancel()
 		if !part.Staged { // better to refuse now than after the whole upload
-			if err := s.d.store.CheckBacklog(ctx, &part); err != nil {
+			if err := s.d.store.CheckRoom(ctx, &part); err != nil {
 				return err
 			}
 		}

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/api/wire"
@@ -64,6 +61,5 @@ func checkCode(code api.Code) error {
 }
 
 func isOneLineOfJSON(value []byte) bool {
-	return bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 &&
-		utf8.Valid(value) && jsontext.Value(value).IsValid(api.LenientJSON)
+	return bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 && api.CheckJSON(value) == nil
 }

@@ -80,8 +80,12 @@ func (w *waiter) fatal(err error) error {
 func (d *Dispatcher) Wait(ctx context.Context, tenant store.Tenant, id uuid.UUID) (api.Batch, error) {
 	w := d.newWaiter(id, true)
 	defer w.stop()
+	return w.untilFinal(ctx, tenant)
+}
+
+func (w *waiter) untilFinal(ctx context.Context, tenant store.Tenant) (api.Batch, error) {
 	for {
-		batch, err := d.store.Batch(ctx, tenant.ID, id)
+		batch, err := w.d.store.Batch(ctx, tenant.ID, w.batch)
 		if err = w.fatal(err); err != nil || batch.State.Final() {
 			return batch, err
 		}
@@ -91,27 +95,57 @@ func (d *Dispatcher) Wait(ctx context.Context, tenant store.Tenant, id uuid.UUID
 	}
 }
 
+// RunAll is Submit and Wait for a caller that promises nothing until every item
+// has its outcome. That spares a wait for the disk, and a read.
+func (d *Dispatcher) RunAll(ctx context.Context, tenant store.Tenant, request Request) (api.Batch, error) {
+	w, err := d.acceptUnflushed(ctx, tenant, request)
+	if err != nil {
+		return api.Batch{}, err
+	}
+	defer w.stop()
+	if _, err := w.pause(ctx); err != nil {
+		return api.Batch{}, err
+	}
+	batch, err := w.untilFinal(ctx, tenant)
+	if errors.Is(err, store.ErrNotFound) {
+		err = errForgotten
+	}
+	return batch, err
+}
+
+var errForgotten = unavailable("the database restarted before the request was stored; send it again")
+
+// acceptUnflushed returns a waiter that has missed none of the batch's progress.
+func (d *Dispatcher) acceptUnflushed(ctx context.Context, tenant store.Tenant, request Request) (*waiter, error) {
+	s, err := d.begin(tenant, request)
+	if err != nil {
+		return nil, err
+	}
+	s.batch.SkipFlush = true
+	w := d.newWaiter(s.batch.ID, true)
+	batch, err := s.accept(ctx, s.readEntries)
+	if err != nil {
+		w.stop()
+		return nil, err
+	}
+	if id := uuid.MustParse(batch.ID); id != s.batch.ID { // a repeat
+		w.stop()
+		w = d.newWaiter(id, true)
+		d.watchers.wake(id)
+	}
+	return w, nil
+}
+
 // RunOne runs a request of one item on the interactive lane, and returns its
 // envelope as JSON. If an error comes with a batch, the item may still run.
 func (d *Dispatcher) RunOne(ctx context.Context, tenant store.Tenant, request Request) (id uuid.UUID, envelope []byte, err error) {
 	request.Lane = api.LaneInteractive
-	s, err := d.begin(tenant, request)
+	w, err := d.acceptUnflushed(ctx, tenant, request)
 	if err != nil {
 		return uuid.Nil, nil, err
 	}
-	s.batch.SkipFlush = true
-	w := d.newWaiter(s.batch.ID, true)
 	defer w.stop()
-	batch, err := s.accept(ctx, s.readEntries)
-	if err != nil {
-		return uuid.Nil, nil, err
-	}
-	if id = uuid.MustParse(batch.ID); id != s.batch.ID { // a repeat
-		w = d.newWaiter(id, true)
-		defer w.stop()
-		d.watchers.wake(id)
-	}
-	w.single = true
+	id, w.single = w.batch, true
 	for envelope == nil && err == nil {
 		if envelope, err = w.pause(ctx); envelope == nil && err == nil {
 			envelope, err = d.Envelope(ctx, tenant, id, 0)
@@ -119,7 +153,7 @@ func (d *Dispatcher) RunOne(ctx context.Context, tenant store.Tenant, request Re
 		}
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return uuid.Nil, nil, unavailable("the database restarted before the item was stored; send it again")
+		return uuid.Nil, nil, errForgotten
 	}
 	return id, envelope, err
 }

@@ -100,14 +100,18 @@ func (s *Store) Stage(ctx context.Context, b *NewBatch) error {
 	return wrap("stage chunks", err)
 }
 
-// CheckBacklog returns [ErrBacklogFull] if [Store.Accept] would now. It never does
-// for a batch whose idempotency key is known, since that may be a repeat.
-func (s *Store) CheckBacklog(ctx context.Context, b *NewBatch) error {
-	full, err := scanValue[bool](s.pool.QueryRow(ctx, `
-		select backlog_is_full($1, $2, $3, $4)
-		   and not exists (select from batches where tenant_id = $1 and idempotency_key = $5)`,
-		b.Tenant.ID, b.Lane, b.Total, b.Tenant.MaxBacklog, b.IdempotencyKey))
-	if full {
+// CheckRoom returns [ErrQuotaSpent] or [ErrBacklogFull] if [Store.Accept] would now. It
+// never does for a batch whose idempotency key is known, since that may be a repeat.
+func (s *Store) CheckRoom(ctx context.Context, b *NewBatch) error {
+	var known, spent, full bool
+	err := s.pool.QueryRow(ctx, `
+		select exists (select from batches where tenant_id = $1 and idempotency_key = $5),
+			quota_is_spent($1, $6), backlog_is_full($1, $2, $3, $4)`,
+		b.Tenant.ID, b.Lane, b.Total, b.Tenant.MaxBacklog, b.IdempotencyKey, b.Tenant.MonthlyCodeMS).Scan(&known, &spent, &full)
+	switch {
+	case spent && !known:
+		return ErrQuotaSpent
+	case full && !known:
 		return ErrBacklogFull
 	}
 	return wrap("measure backlog", err)

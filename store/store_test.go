@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -110,4 +111,33 @@ func TestAnUploadThatWasDroppedCannotBeAcceptedInPart(t *testing.T) {
 	_, err := s.Accept(t.Context(), batch)
 	assert.ErrorIs(t, err, store.ErrUploadExpired)
 	assert.Equal(t, "0", queryText(t, url, `select ((select count(*) from chunks) + (select count(*) from batches))::text`))
+}
+
+func TestTheAuditPagesAndExpires(t *testing.T) {
+	s, tenant, _ := open(t)
+	task := &store.Task{TenantID: tenant.ID, Script: api.ScriptRef{Name: "a", Version: 1}}
+	for index := range int64(5) {
+		_, err := s.RecordFetch(t.Context(), task, index, api.FetchAttempt{Host: fmt.Sprint("host", index%2)})
+		require.NoError(t, err)
+	}
+	var indexes []int64
+	for filter := (api.AuditFilter{Script: "a", Host: "host0", Limit: 2}); len(indexes) == 0 || filter.Before != ""; {
+		page, err := s.Audit(t.Context(), tenant.ID, filter)
+		require.NoError(t, err)
+		require.NotEmpty(t, page.Entries)
+		for _, entry := range page.Entries {
+			indexes = append(indexes, entry.Index)
+		}
+		filter.Before = page.Next
+	}
+	assert.Equal(t, []int64{4, 2, 0}, indexes)
+
+	for _, c := range []struct {
+		age     time.Duration
+		deleted int
+	}{{time.Hour, 0}, {-time.Minute, 5}} {
+		deleted, err := s.DeleteFetches(t.Context(), c.age, 100)
+		require.NoError(t, err)
+		assert.Equal(t, c.deleted, deleted)
+	}
 }

@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -16,32 +18,33 @@ import (
 // maxMacroErrors bounds the list of errors that are a macro's, not an item's.
 const maxMacroErrors = 100
 
-// macroResult is an envelope as openJII's clients read it.
-type macroResult struct {
-	ID       jsontext.Value `json:"id,omitzero"`
-	MacroID  string         `json:"macro_id"`
-	Success  bool           `json:"success"`
-	Output   jsontext.Value `json:"output,omitzero"`
-	Error    string         `json:"error,omitzero"`
-	Code     api.Code       `json:"code,omitzero"`
-	Warnings []string       `json:"warnings,omitempty"`
-}
-
-func macroResultOf(envelope []byte) (macroResult, error) {
-	var e api.Envelope
-	if err := json.Unmarshal(envelope, &e, api.LenientJSON); err != nil {
-		return macroResult{}, err
+// appendMacroResult appends an envelope as openJII's clients read it, and returns the item's error.
+func (s *scanner) appendMacroResult(b, envelope []byte) (_ []byte, failure *api.Error, err error) {
+	macro, output := []byte(`""`), []byte(nil)
+	b = append(b, '{')
+	err = s.scanOnce(envelope, func() error {
+		return s.members(func(name []byte) error {
+			value, err := s.value()
+			switch string(name) {
+			case "id", "warnings":
+				b = fmt.Appendf(b, `"%s":%s,`, name, value)
+			case "script":
+				macro = value
+			case "output":
+				output = value
+			case "error":
+				err = cmp.Or(err, json.Unmarshal(value, &failure, api.LenientJSON))
+			}
+			return err
+		})
+	})
+	b = append(append(b, `"macro_id":`...), macro...)
+	if failure == nil && jsontext.Value(output).Kind() == '{' {
+		return append(append(append(b, `,"success":true,"output":`...), output...), '}'), nil, err
 	}
-	if e.Success && jsontext.Value(e.Output).Kind() != '{' {
-		e.Error = api.Errorf(api.CodeInvalidOutput, "the macro's result must be an object")
-	}
-	result := macroResult{ID: jsontext.Value(e.ID), MacroID: e.Script, Success: e.Error == nil, Warnings: e.Warnings}
-	if result.Success {
-		result.Output = jsontext.Value(e.Output)
-	} else if result.Error, result.Code = e.Error.Message, e.Error.Code; result.Error == "" {
-		result.Error = string(result.Code)
-	}
-	return result, nil
+	failure = cmp.Or(failure, api.Errorf(api.CodeInvalidOutput, "the macro's result must be an object"))
+	b = api.AppendString(append(b, `,"success":false,"error":`...), cmp.Or(failure.Message, string(failure.Code)))
+	return append(api.AppendString(append(b, `,"code":`...), string(failure.Code)), '}'), failure, err
 }
 
 func (h *handler) executeMacro(w http.ResponseWriter, r *http.Request, tenant store.Tenant, body *wholeBody) error {
@@ -53,12 +56,12 @@ func (h *handler) executeMacro(w http.ResponseWriter, r *http.Request, tenant st
 	if err != nil {
 		return err
 	}
-	result, err := macroResultOf(envelope)
-	if err != nil {
-		return err
+	result, _, err := m.inner.appendMacroResult(nil, envelope)
+	if err == nil {
+		w.Header().Set("Location", "/v1/batches/"+id.String())
+		writeBody(w, http.StatusOK, jsonType, result)
 	}
-	w.Header().Set("Location", "/v1/batches/"+id.String())
-	return writeJSON(w, http.StatusOK, result)
+	return err
 }
 
 func (m *macroRequest) request(body *wholeBody) dispatcher.Request {
@@ -70,32 +73,28 @@ func (h *handler) executeMacros(w http.ResponseWriter, r *http.Request, tenant s
 	if err := m.readBatch(body.data); err != nil {
 		return err
 	}
-	batch, err := h.dispatcher.Submit(r.Context(), tenant, m.request(body))
+	// Waiting before the first byte lets an outage be a 503, and not an answer that breaks off.
+	batch, err := h.dispatcher.RunAll(r.Context(), tenant, m.request(body))
 	if err != nil {
 		return err
 	}
 	body.release()
 	w.Header().Set("Location", "/v1/batches/"+batch.ID)
-	// Waiting first lets an outage be a 503, and not an answer that breaks off.
-	id := uuid.MustParse(batch.ID)
-	if _, err := h.dispatcher.Wait(r.Context(), tenant, id); err != nil {
-		return err
-	}
 
 	stream, separator := newResultStream(w, jsonType), `{"success":true,"results":[`
 	var errors []string
-	err = h.dispatcher.Results(r.Context(), tenant, id, dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
-		result, err := macroResultOf(envelope)
+	err = h.dispatcher.Results(r.Context(), tenant, uuid.MustParse(batch.ID), dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
+		result, failure, err := m.inner.appendMacroResult(append(stream.AvailableBuffer(), separator...), envelope)
 		if err != nil {
 			return err
 		}
-		ofMacro := result.Code == api.CodeScriptNotFound || result.Code == api.CodeRuntimeUnavailable
-		if ofMacro && len(errors) < maxMacroErrors && !slices.Contains(errors, result.Error) {
-			errors = append(errors, result.Error)
+		ofMacro := failure != nil && (failure.Code == api.CodeScriptNotFound || failure.Code == api.CodeRuntimeUnavailable)
+		if ofMacro && len(errors) < maxMacroErrors && !slices.Contains(errors, failure.Message) {
+			errors = append(errors, failure.Message)
 		}
-		_, _ = stream.WriteString(separator) // the next write repeats its error
 		separator = ","
-		return json.MarshalWrite(stream, &result, api.LenientJSON)
+		_, err = stream.Write(result)
+		return err
 	})
 	ending := []byte("]")
 	if len(errors) > 0 {

@@ -40,7 +40,7 @@ func Canonical(body []byte) []byte {
 	if err != nil {
 		return body
 	}
-	s := sorter{text: text, decoder: jsontext.NewDecoder(bytes.NewBuffer(text), api.LenientJSON)}
+	s := sorter{text: text}
 	if s.scan(); len(s.unsorted) == 0 {
 		return text
 	}
@@ -62,43 +62,61 @@ type member struct {
 	name []byte
 }
 
-// sorter reads compact, valid JSON, so its decoder cannot fail.
+// sorter reads JSON that is known to be compact and valid, which takes far less than a decoder does.
 type sorter struct {
-	text    []byte
-	decoder *jsontext.Decoder
+	text []byte
+	at   int32
 	// open has the members so far of every object that is being read.
 	open     []member
 	unsorted []object
 }
 
-func (s *sorter) offset() int32 { return int32(s.decoder.InputOffset()) }
-
-// scan reads one value, and notes each object in it whose members are out of order.
+// scan reads up to the comma or bracket that ends a value, and notes each object
+// in it whose members are out of order.
 func (s *sorter) scan() {
-	switch token, _ := s.decoder.ReadToken(); token.Kind() {
-	case '[':
-		for s.decoder.PeekKind() != ']' {
-			s.scan()
+	for arrays := 0; int(s.at) < len(s.text); s.at++ {
+		switch s.text[s.at] {
+		case '"':
+			s.skipString()
+		case '{':
+			s.scanObject()
+		case '[':
+			arrays++
+		case ']':
+			arrays--
+		case ',', '}':
+			if arrays == 0 {
+				return
+			}
 		}
-	case '{':
-		s.scanMembers()
-	default:
-		return
 	}
-	_, _ = s.decoder.ReadToken()
 }
 
-func (s *sorter) scanMembers() {
-	start, first := s.offset(), len(s.open)
-	for s.decoder.PeekKind() != '}' {
-		quoted, _ := s.decoder.ReadValue()
-		at := s.offset() - int32(len(quoted))
-		name := s.text[at+1 : s.offset()-1]
-		if bytes.IndexByte(name, '\\') >= 0 {
-			name, _ = jsontext.AppendUnquote(nil, quoted)
+// skipString goes from the opening quote to the closing one.
+func (s *sorter) skipString() (escapes bool) {
+	for s.at++; s.text[s.at] != '"'; s.at++ {
+		if s.text[s.at] == '\\' {
+			s.at, escapes = s.at+1, true
+		}
+	}
+	return escapes
+}
+
+// scanObject goes from the opening brace to the closing one.
+func (s *sorter) scanObject() {
+	start, first := s.at+1, len(s.open)
+	for s.text[s.at] != '}' {
+		if s.at++; s.text[s.at] == '}' {
+			return
+		}
+		at := s.at
+		escapes := s.skipString()
+		name := s.text[at+1 : s.at]
+		if s.at++; escapes {
+			name, _ = jsontext.AppendUnquote(nil, s.text[at:s.at]) // it is a valid string
 		}
 		s.scan()
-		s.open = append(s.open, member{span{at, s.offset()}, name})
+		s.open = append(s.open, member{span{at, s.at}, name})
 	}
 	members, byName := s.open[first:], func(a, b member) int { return bytes.Compare(a.name, b.name) }
 	if s.open = s.open[:first]; slices.IsSortedFunc(members, byName) {
@@ -106,7 +124,7 @@ func (s *sorter) scanMembers() {
 	}
 	// A repeated name keeps its order, on which the meaning depends.
 	slices.SortFunc(members, func(a, b member) int { return cmp.Or(byName(a, b), cmp.Compare(a.start, b.start)) })
-	sorted := object{span{start, s.offset()}, make([]span, len(members))}
+	sorted := object{span{start, s.at}, make([]span, len(members))}
 	for i, m := range members {
 		sorted.members[i] = m.span
 	}

@@ -16,14 +16,15 @@ import (
 
 func TestCanonicalIsWhatPythonSigns(t *testing.T) {
 	for sent, want := range map[string]string{
-		`{"b": 1.0, "a": [1e-07, -0.0, 12345678901234567890]}`: `{"a":[1e-07,-0.0,12345678901234567890],"b":1.0}`,
-		`{"unit": "\u00b5mol \ud83c\udf31 \/ <\u2028\u007f"}`:  "{\"unit\":\"µmol 🌱 / <\u2028\x7f\"}",
-		`["\u0000\u001F\u000a\"\\\b"]`:                         `["\u0000\u001f\n\"\\\b"]`,
-		`{"\ud83c\udf31": 1, "\uff08": 2, "#": 3, "\"": 4}`:    `{"\"":4,"#":3,"（":2,"🌱":1}`,
-		`{"data": "{\"z\": 1, \"a\": 2}"}`:                     `{"data":"{\"z\": 1, \"a\": 2}"}`,
-		`{"b": {"d": {}, "c": [{"f": 1, "e": 2}]}, "a": 0}`:    `{"a":0,"b":{"c":[{"e":2,"f":1}],"d":{}}}`,
-		`{"b": 2, "a": 0, "b": 1}`:                             `{"a":0,"b":2,"b":1}`,
-		`{"not": json`:                                         `{"not": json`,
+		`{"b": 1.0, "a": [1e-07, -0.0, 12345678901234567890]}`:   `{"a":[1e-07,-0.0,12345678901234567890],"b":1.0}`,
+		`{"unit": "\u00b5mol \ud83c\udf31 \/ <\u2028\u007f"}`:    "{\"unit\":\"µmol 🌱 / <\u2028\x7f\"}",
+		`["\u0000\u001F\u000a\"\\\b"]`:                           `["\u0000\u001f\n\"\\\b"]`,
+		`{"\ud83c\udf31": 1, "\uff08": 2, "#": 3, "\"": 4}`:      `{"\"":4,"#":3,"（":2,"🌱":1}`,
+		`{"data": "{\"z\": 1, \"a\": 2}"}`:                       `{"data":"{\"z\": 1, \"a\": 2}"}`,
+		`{"b": {"d": {}, "c": [{"f": 1, "e": 2}]}, "a": 0}`:      `{"a":0,"b":{"c":[{"e":2,"f":1}],"d":{}}}`,
+		`{"b": 2, "a": 0, "b": 1}`:                               `{"a":0,"b":2,"b":1}`,
+		`[{"b": "\\", "a": [[], {}, "]"]}, 1, {"b": 0, "a": 0}]`: `[{"a":[[],{},"]"],"b":"\\"},1,{"a":0,"b":0}]`,
+		`{"not": json`: `{"not": json`,
 	} {
 		assert.Equal(t, want, string(signature.Canonical([]byte(sent))))
 	}
@@ -59,5 +60,13 @@ func TestCanonicalAgreesWithAnotherEncoder(t *testing.T) {
 		want, err := json.Marshal(value)
 		require.NoError(t, err)
 		require.Equal(t, string(want), string(signature.Canonical(sent)))
+	}
+}
+
+func BenchmarkSign(b *testing.B) {
+	body := []byte(`{"items": [` + strings.Repeat(`{"sku": "ab-123", "qty": 3, "cents": 4500, "group": "a"}, `, 500) + `0]}`)
+	b.SetBytes(int64(len(body)))
+	for b.Loop() {
+		signature.Sign("secret", "1700000000", body)
 	}
 }

@@ -22,7 +22,8 @@ URL, KEY = os.environ["PETRI_URL"], os.environ["PETRI_API_KEY"]
 
 def call(path: str, body: bytes | None = None) -> bytes:
     """Tries again through an outage. The idempotency key keeps that from running or billing anything twice."""
-    headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/x-ndjson", "Idempotency-Key": str(uuid.uuid4())}
+    headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/x-ndjson"}
+    headers["Idempotency-Key"] = str(uuid.uuid4())
     pause = 1
     while True:
         try:
@@ -59,7 +60,8 @@ def main() -> None:
 
         spark = SparkSession.builder.master("local[1]").getOrCreate()
         udf = pandas_udf(price, "output string, error string")
-        priced = spark.createDataFrame(orders).select("data", udf("data").alias("result")).select("data", "result.*").toPandas()
+        frame = spark.createDataFrame(orders).withColumn("result", udf("data"))
+        priced = frame.select("data", "result.*").toPandas()
     else:
         priced = orders.join(price(orders["data"]))
     print(priced.to_json(orient="records", lines=True), end="")
