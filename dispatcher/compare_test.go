@@ -131,6 +131,7 @@ func TestDraftRequestsAreChecked(t *testing.T) {
 		status      int
 		detail      string
 	}{
+		{"echo/compare", `{"language": "javascript"}`, 400, "source is missing"},
 		{"echo/try", rule + `}`, 400, "give either data"},
 		{"echo/try", rule + `, "batch": "` + theirs + `"}`, 422, "no such batch"},
 		{"echo/try", `{"language": "javascript", "source": "\n(", "data": 1}`, 422, "SyntaxError"},

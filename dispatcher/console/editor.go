@@ -28,7 +28,9 @@ type editor struct {
 	Data, Context, Batch, Index string
 	Items                       string
 
-	Outcome    *outcome
+	Outcome *outcome
+	// Input is the data of the past item that Outcome is of.
+	Input      string
 	Comparison *api.Comparison
 	Problem    *api.Problem
 	// Lines are those around the one that does not compile.
@@ -149,9 +151,14 @@ func (c *console) try(v *visit, e *editor, spec api.ScriptSpec) error {
 		request = api.TryRequest{ScriptSpec: spec, Data: []byte(strings.TrimSpace(e.Data)), Context: []byte(strings.TrimSpace(e.Context))}
 	}
 	envelope, err := c.dispatcher.Try(v.Context(), v.access.Tenant, cmp.Or(e.Name, "draft"), request)
-	if err == nil {
-		e.Outcome = describeOutcome(envelope, e.Source)
+	if err != nil {
+		return err
 	}
+	if e.Outcome = describeOutcome(envelope, e.Source); !e.Past {
+		return nil
+	}
+	item, err := c.dispatcher.Item(v.Context(), v.access.Tenant, uuid.MustParse(e.Batch), index) // Try has parsed it
+	e.Input = indent(item.Data)
 	return err
 }
 

@@ -48,6 +48,9 @@ func (b *browser) check(name string) {
 		name, scheme string
 		width        int64
 	}{{"narrow", "light", 375}, {"dark", "dark", 1200}, {"light", "light", 1200}} {
+		if dir == "" && view.scheme == "dark" {
+			continue // only its colours differ
+		}
 		b.emulate(view.width, view.scheme)
 		require.Empty(b.t, evaluate[[]string](b, `[
 			...[...document.querySelectorAll("html, .card, .bar nav")].filter(e => e.scrollWidth > e.clientWidth),
@@ -92,6 +95,10 @@ func TestEveryPageFitsWideAndNarrowWindows(t *testing.T) {
 		"failures", "/failures", "scripts", "/scripts", "script", "/scripts/price", "diff", "/scripts/price?against=1",
 		"usage", "/usage", "audit", "/audit", "editor", "/scripts/price/edit")
 
+	b.fill("index", "7")
+	b.click("#editor", "Run the draft")
+	b.see("#answer pre", `"address": null`)
+	b.check("draft")
 	b.fill("source", strings.NewReplacer("json.address.country.toUpperCase()", `json.address?.country.toUpperCase() ?? "NL"`, "> 200", ">= 200").Replace(priceScript))
 	b.click("#editor", "Compare")
 	b.see("#comparison", "Mended")
