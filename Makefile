@@ -4,8 +4,12 @@
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-GOLANGCI_LINT_VERSION := v2.15.0
-export PATH := $(PATH):$(shell go env GOPATH)/bin
+# The same for the product and its tests, so that both share one compilation of everything.
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT_HOME := $(HOME)/.cache/petri-tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+export PATH := $(GOLANGCI_LINT_HOME)/bin:$(PATH)
 
 .PHONY: help build postgres test-setup test test-data lint tools demo bench bench-peers chaos guests conformance
 
@@ -13,7 +17,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / && !seen[$$1]++ { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/petri
-	CGO_ENABLED=0 go build -o bin/petri ./cmd/petri
+	go build -o bin/petri ./cmd/petri
 
 postgres: ## Install a Postgres server if there is none
 	@deploy/install-postgres.sh
@@ -43,12 +47,15 @@ bench-peers: ## Install the interpreters that `make bench` compares with (Debian
 	deploy/apt-install.sh nodejs python3-numpy python3-pandas python3-scipy r-base-core r-cran-jsonlite
 
 tools:: ## Install the linters
-	golangci-lint version 2>/dev/null | grep -qF ' $(GOLANGCI_LINT_VERSION:v%=%) ' || \
-		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	test -x $(GOLANGCI_LINT_HOME)/bin/golangci-lint || if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix $(GOLANGCI_LINT_HOME) --channel conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION); \
+	else \
+		GOBIN=$(GOLANGCI_LINT_HOME)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION); \
+	fi
 	command -v shellcheck >/dev/null || deploy/apt-install.sh shellcheck
 
 lint:: ## Run the linters, which `make tools` installs
-	golangci-lint run --build-tags outsidedata ./...
+	golangci-lint run --build-tags outsidedata,conformance,soak ./...
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 
 guests:: ## Rebuild the embedded interpreters from source

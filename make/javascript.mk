@@ -34,4 +34,3 @@ lint::
 	$(NODE_TOOLS)/tsc --noEmit --strict --lib es2023 --typeRoots none runtimes/typescript/petri.d.ts
 	clang-format-19 --dry-run --Werror $(SANDBOX_C)
 	cppcheck --quiet --error-exitcode=1 --language=c --enable=warning --include=runtimes/guestkit/host.h $(SANDBOX_C)
-	golangci-lint run --build-tags conformance ./runtimes/javascript/

@@ -18,6 +18,3 @@ offline: postgres ## As root on Linux: run all six languages from an archive wit
 
 soak: test-setup ## On Linux: run a mixed load for 10 minutes, and check that nothing grows
 	go test -count 1 -timeout 30m -v -tags soak ./test/soak
-
-lint::
-	golangci-lint run --build-tags soak ./test/soak/
