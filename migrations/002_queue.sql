@@ -117,7 +117,9 @@ begin
             p_key, p_hash, case when p_total = 0 then now() end);
     perform insert_chunks(p_batch, p_tenant, p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs);
 
-    if p_window > 0 then
+    -- Without the scheduler's lock, single runs that arrive together would all see room,
+    -- and pass their tenant's share. One that finds it taken is left to the scheduler.
+    if p_window > 0 and (p_lane = 'bulk' or pg_try_advisory_xact_lock(1, hashtext(p_lane))) then
         select count(*) filter (where language = p_language[1]) < p_window
            and count(*) filter (where tenant_id = p_tenant) < p_share
            and not exists (select from tasks where language = p_language[1] and lane = p_lane and published_at is null)
