@@ -81,22 +81,13 @@ func (im *image) module(tree *files.Tree) sandbox.Module {
 
 func (im *image) isCompiled() bool { return im.host.IsCompiled(im.module(files.NewTree())) }
 
-func (im *image) install(ctx context.Context) error {
-	if im.isCompiled() {
-		return nil
-	}
-	program, err := im.host.Compile(ctx, im.module(files.NewTree()))
-	if err == nil {
-		program.Close()
-	}
-	return err
-}
-
-// compile returns a program that lasts as long as the process.
-func (im *image) compile(ctx context.Context) (*sandbox.Program, error) {
+// compile returns a program that lasts as long as the process, and the files that it sees.
+func (im *image) compile(ctx context.Context) (*sandbox.Program, *files.Tree, error) {
 	layers, err := im.layers()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return im.host.Compile(ctx, im.module(files.NewTree(layers...)))
+	tree := files.NewTree(layers...)
+	program, err := im.host.Compile(ctx, im.module(tree))
+	return program, tree, err
 }

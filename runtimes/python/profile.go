@@ -24,7 +24,7 @@ type profile struct {
 	image  *image
 	parent *profile
 
-	snapshot sandbox.Lazy[*sandbox.Snapshot]
+	snapshot sandbox.Lazy[started]
 }
 
 func newProfiles(images []*image) map[string]*profile {
@@ -56,13 +56,10 @@ type helperSignature struct {
 	Parameters []string `json:"parameters"`
 }
 
-// take runs the step as item. What it prints is dropped.
-func (s step) take(ctx context.Context, from *sandbox.Snapshot, item *runtimes.Item, drive sandbox.Drive) (*sandbox.Snapshot, error) {
-	var err error
-	if item.Context, err = json.Marshal(s); err != nil {
-		return nil, err
-	}
-	return from.Extend(ctx, item, drive)
+// as makes the step the context of item.
+func (s step) as(item *runtimes.Item) *runtimes.Item {
+	item.Context, _ = json.Marshal(s) //nolint:errchkjson // it holds only text
+	return item
 }
 
 func prepare(in *sandbox.Instance) error { return in.CallWithInput("prepare") }
@@ -76,33 +73,48 @@ func startAndPrepare(in *sandbox.Instance) error {
 	return prepare(in)
 }
 
-func (p *profile) start(ctx context.Context) (*sandbox.Snapshot, error) {
+// started is a profile's snapshot, and the key under which the disk keeps it.
+type started struct {
+	*sandbox.Snapshot
+	key string
+}
+
+func (s started) extend(ctx context.Context, next step, drive sandbox.Drive) (started, error) {
+	item := next.as(sandbox.StartUp())
+	key := s.key + string(item.Context)
+	snapshot, err := s.ExtendCached(ctx, key, item, drive)
+	return started{snapshot, key}, err
+}
+
+func (p *profile) start(ctx context.Context) (started, error) {
 	if p.parent != nil {
 		parent, err := p.parent.snapshot.Get(ctx, p.parent.start)
 		if err != nil {
-			return nil, err
+			return started{}, err
 		}
-		runtimes.Progress(ctx, "importing "+p.imports)
-		return step{Import: p.imports}.take(ctx, parent, sandbox.StartUp(), prepare)
+		return parent.extend(ctx, step{Import: p.imports}, func(in *sandbox.Instance) error {
+			runtimes.Progress(ctx, "importing "+p.imports+", once for this machine")
+			return prepare(in)
+		})
 	}
-	program, err := p.image.compile(ctx)
+	program, tree, err := p.image.compile(ctx)
 	if err != nil {
-		return nil, err
+		return started{}, err
 	}
 	first := step{Import: p.imports}
 	for id, name := range helpers.Names() {
 		first.Helpers = append(first.Helpers, helperSignature{name, helpers.Parameters(id)})
 	}
-	snapshot, err := first.take(ctx, program.Initial(), sandbox.StartUp(), startAndPrepare)
+	result, err := started{program.Initial(), tree.Digest()}.extend(ctx, first, startAndPrepare)
 	if err != nil {
 		program.Close()
 	}
-	return snapshot, err
+	return result, err
 }
 
 // load fails with a needsProfile if the script belongs in another profile.
 func (p *profile) load(ctx context.Context, source []byte, limits api.Limits) (*sandbox.Snapshot, error) {
-	started, err := p.snapshot.Get(ctx, p.start)
+	shared, err := p.snapshot.Get(ctx, p.start)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -111,7 +123,7 @@ func (p *profile) load(ctx context.Context, source []byte, limits api.Limits) (*
 		return nil, fmt.Errorf("start Python: %s", err.Error())
 	}
 	var needed needsProfile
-	snapshot, err := step{LoadIn: p.name}.take(ctx, started, sandbox.Loading(source, limits), func(in *sandbox.Instance) error {
+	snapshot, err := shared.Extend(ctx, step{LoadIn: p.name}.as(sandbox.Loading(source, limits)), func(in *sandbox.Instance) error {
 		defer func() { needed, _ = in.State.(needsProfile) }()
 		return prepare(in)
 	})

@@ -6,6 +6,9 @@ package python
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/runtimes"
@@ -39,13 +42,15 @@ func (r *Runtime) State() runtimes.State {
 	return runtimes.Ready
 }
 
-// Install compiles every image. They are embedded, so there is no download for from to replace.
+// Install compiles every image and starts every profile. The images are
+// embedded, so there is no download for from to replace.
 func (r *Runtime) Install(ctx context.Context, from string) error {
 	if from != "" {
 		return errors.New("python is built in, and is not installed from a file")
 	}
-	for _, image := range r.images {
-		if err := image.install(ctx); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(r.profiles)) {
+		p := r.profiles[name]
+		if _, err := p.snapshot.Get(ctx, p.start); err != nil {
 			return err
 		}
 	}
@@ -62,5 +67,18 @@ func (r *Runtime) Load(ctx context.Context, source []byte, limits api.Limits) (r
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Script(func(in *sandbox.Instance) error { return in.CallWithInput("run") }), nil
+	return snapshot.Script(run), nil
 }
+
+func run(in *sandbox.Instance) error {
+	err := in.CallWithInput("run")
+	if isTrap(err) {
+		// If it can, the guest ends the item with the script's line instead of a bare trap.
+		if _, again := in.Call("report_crash"); again != nil && !isTrap(again) {
+			return again
+		}
+	}
+	return err
+}
+
+func isTrap(err error) bool { return err != nil && strings.HasPrefix(err.Error(), "wasm error: ") }

@@ -6,8 +6,10 @@ import (
 	"archive/tar"
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"path"
@@ -52,7 +54,10 @@ func Read(source fs.FS, dir string) (Layer, error) {
 }
 
 // Tree is a file system that never changes.
-type Tree struct{ nodes map[string]*node }
+type Tree struct {
+	nodes  map[string]*node
+	digest string
+}
 
 type node struct {
 	path    string
@@ -72,18 +77,24 @@ func NewTree(layers ...Layer) *Tree {
 		}
 	}
 	var inodes uint64
+	hash := sha256.New()
 	var number func(*node)
 	number = func(n *node) {
 		inodes++
 		n.inode = inodes
+		fmt.Fprintln(hash, n.path, len(n.content), crc32.ChecksumIEEE(n.content))
 		slices.SortFunc(n.entries, func(a, b *node) int { return cmp.Compare(a.path, b.path) })
 		for _, entry := range n.entries {
 			number(entry)
 		}
 	}
 	number(t.nodes["."])
+	t.digest = string(hash.Sum(nil))
 	return t
 }
+
+// Digest changes with any file. It is quick, and no defence against forgery.
+func (t *Tree) Digest() string { return t.digest }
 
 func (t *Tree) add(name string) *node {
 	if t.nodes[name] == nil {

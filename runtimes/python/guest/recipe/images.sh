@@ -25,7 +25,7 @@ link_image() {
 	# With the stack first, overflowing it traps and cannot overwrite data.
 	wcc -mexec-model=reactor -o "../$name.wasm" ./*.o "${libraries[@]}" -ldl -lc++ -lc++abi -lc-printscan-long-double \
 		-lwasi-emulated-{signal,getpid,process-clocks} \
-		-Wl,-z,stack-size=4194304,--stack-first,--strip-all,--compress-relocations,--fatal-warnings,--error-limit=0
+		-Wl,-z,stack-size=4194304,--stack-first,--strip-all,--compress-relocations,--fatal-warnings,--error-limit=0,--Map=../"$name".map
 	check_no_paths "../$name.wasm"
 	chmod -x "../$name.wasm"
 	pack_guest "../$name.wasm" "$IMAGES/$name.wasm.zst"

@@ -26,11 +26,11 @@ int unwind_match(const int *types, int count);
 __asm__(".globaltype __stack_pointer, i32");
 
 static inline void *stack_top(void) {
-  void *top;
-  __asm__ volatile("global.get __stack_pointer\nlocal.set %0" : "=r"(top));
-  return top;
+    void *top;
+    __asm__ volatile("global.get __stack_pointer\nlocal.set %0" : "=r"(top));
+    return top;
 }
 
 static inline void set_stack_top(void *top) {
-  __asm__ volatile("local.get %0\nglobal.set __stack_pointer" : : "r"(top));
+    __asm__ volatile("local.get %0\nglobal.set __stack_pointer" : : "r"(top));
 }

@@ -123,7 +123,8 @@ static void encode(Encoder *e, PyObject *value, int depth) {
 }
 
 static PyObject *decode_number(const Word **at, bool whole) {
-    double number = (*at)++->number;
+    double number = (*at)->number;
+    ++*at;
     return must(whole ? PyLong_FromLongLong(number) : PyFloat_FromDouble(number));
 }
 
@@ -145,7 +146,8 @@ static PyObject *decode(const Word **at) {
     case TAG_LIST:
         value = must(PyList_New(header.count));
         for (uint32_t i = 0; i < header.count; i++)
-            PyList_SET_ITEM(value, i, header.tag == TAG_LIST ? decode(at) : decode_number(at, header.tag == TAG_INTEGERS));
+            PyList_SET_ITEM(value, i,
+                            header.tag == TAG_LIST ? decode(at) : decode_number(at, header.tag == TAG_INTEGERS));
         return value;
     case TAG_OBJECT:
         value = must(PyDict_New());

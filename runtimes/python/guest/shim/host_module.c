@@ -47,8 +47,12 @@ static PyObject *need_profile(PyObject *, PyObject *args) {
 
 // ../lib/_petri_host.pyi describes these.
 static PyMethodDef functions[] = {
-    {"call_helper", call_helper, METH_VARARGS},   {"fail", fail, METH_VARARGS}, {"fetch", fetch, METH_VARARGS},
-    {"need_profile", need_profile, METH_VARARGS}, {"seal", seal, METH_VARARGS}, {"warn", warn, METH_VARARGS},
+    {"call_helper", call_helper, METH_VARARGS},
+    {"fail", fail, METH_VARARGS},
+    {"fetch", fetch, METH_VARARGS},
+    {"need_profile", need_profile, METH_VARARGS},
+    {"seal", seal, METH_VARARGS},
+    {"warn", warn, METH_VARARGS},
     {0},
 };
 

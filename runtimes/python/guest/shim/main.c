@@ -22,7 +22,11 @@ static _Noreturn void fail_with_exception(PyObject *frame) {
     host_fail(FAIL_SCRIPT, type, strlen(type), "", 0, 0);
 }
 
+// Numeric code often runs with the interpreter's lock released.
+static void take_lock(void) { PyGILState_Ensure(); }
+
 void fail_now(PyObject *type, const char *format, ...) {
+    take_lock();
     if (!PyErr_Occurred()) {
         va_list arguments;
         va_start(arguments, format);
@@ -131,6 +135,15 @@ static PyObject *choose_result(PyObject *returned) {
         return value;
     PyObject *merged = must(PyDict_New());
     return PyDict_Update(merged, output) < 0 || PyDict_Update(merged, value) < 0 ? NULL : merged;
+}
+
+// The host calls this after a trap, which leaves Python's frames as they were.
+GUEST_EXPORT("report_crash") void report_crash(void) {
+    take_lock();
+    PyErr_Clear();
+    PyFrameObject *frame = PyEval_GetFrame();
+    if (frame != NULL)
+        fail_now(PyExc_SystemError, "compiled code crashed when %U called it", PyFrame_GetCode(frame)->co_qualname);
 }
 
 // Nothing is released: the instance is thrown away.

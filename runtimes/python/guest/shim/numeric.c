@@ -8,7 +8,7 @@
 int npy_soft_fpstatus;
 
 void fail_not_built(const char *routine) {
-  fail_now(PyExc_NotImplementedError, "the routine %s is not part of Petri's Python", routine);
+    fail_now(PyExc_NotImplementedError, "the routine %s is not part of Petri's Python", routine);
 }
 
 // Unlike libf2c's, these see the sign of a zero, as LAPACK requires.

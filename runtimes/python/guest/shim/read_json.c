@@ -65,8 +65,8 @@ JSON_INLINE PyObject *read_key(Reader *r) {
     r->at = json_scan_string(r->at, &string);
     if (!string.plain || string.size == 0)
         return new_string(string);
-    uint32_t hash = string.size * 29 + string.start[0] * 7 + string.start[string.size / 2] * 3 +
-                    string.start[string.size - 1];
+    uint32_t hash =
+        string.size * 29 + string.start[0] * 7 + string.start[string.size / 2] * 3 + string.start[string.size - 1];
     PyObject **cached = &r->keys[hash % KEY_CACHE_SIZE];
     if (*cached == NULL || !spells(*cached, string))
         Py_XSETREF(*cached, new_string(string));

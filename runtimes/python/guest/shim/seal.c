@@ -1,9 +1,11 @@
 // Readies the interpreter for a snapshot. The host copies back each page that
 // an item writes, so the aim is for items to write few.
 
-#include <wasi/api.h>
-
+#define Py_BUILD_CORE
 #include "shim.h"
+
+#include <internal/pycore_interp.h>
+#include <wasi/api.h>
 
 PyObject *script_code;
 
@@ -11,8 +13,7 @@ PyObject *script_code;
 enum { TWISTER_WORDS = 624 };
 
 typedef struct {
-    PyObject_HEAD
-    int position;
+    PyObject_HEAD int position;
     uint32_t words[TWISTER_WORDS];
 } PythonRandom;
 
@@ -78,6 +79,15 @@ static int immortalize_all(void) {
     return PyObject_CallMethod(gc, "freeze", NULL) == NULL ? -1 : 0;
 }
 
+// Fills the holes in the allocator's pools, which are all over the heap, so that
+// an item's objects come to lie together on fresh pages.
+static void fill_pools(void) {
+    poolp *used = PyInterpreterState_Get()->obmalloc->pools.used;
+    for (size_t class = 0; class < NB_SMALL_SIZE_CLASSES; class ++)
+        while (used[2 * class] != used[2 * class]->nextpool)
+            must(PyObject_Malloc(INDEX2SIZE(class)));
+}
+
 PyObject *seal(PyObject *, PyObject *args) {
     PyObject *code, *random, *capsule;
     if (!PyArg_ParseTuple(args, "OOO", &code, &random, &capsule))
@@ -87,5 +97,9 @@ PyObject *seal(PyObject *, PyObject *args) {
     // The capsule holds a bitgen_t, which starts with a pointer to the state.
     NumpyRandom **generator = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, "BitGenerator");
     numpy_random = generator == NULL ? NULL : *generator;
-    return PyErr_Occurred() || immortalize_all() < 0 ? NULL : Py_None;
+    if (PyErr_Occurred() || immortalize_all() < 0)
+        return NULL;
+    if (code != Py_None)
+        fill_pools();
+    return Py_None;
 }

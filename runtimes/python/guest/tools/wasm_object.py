@@ -110,7 +110,8 @@ class WasmObject:
             signatures.append((results or "v") + parameters)
         functions = []
         for _ in range(imports.number()):
-            _module, name, kind = imports.sized(), imports.sized(), imports.number()
+            imports.sized()  # the module
+            name, kind = imports.sized(), imports.number()
             if kind == FUNCTION_IMPORT:
                 functions.append((name.decode(), signatures[imports.number()]))
                 continue

@@ -4,7 +4,7 @@ import itertools
 import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import _petri_host
 
@@ -19,7 +19,7 @@ TOO_LARGE = (
 )
 
 #: A line number and the name of the function that it is in.
-type Place = tuple[int, str]
+Place = tuple[int, str]
 
 source_lines: list[str] = []
 
@@ -45,7 +45,7 @@ def report_compile_error(error: Exception) -> NoReturn:
     _petri_host.fail(FAIL_COMPILE, _utf8(message), _utf8(stack), line)
 
 
-def show_warning(message: Warning | str, category: type[Warning], *_where: object) -> None:
+def show_warning(message: Warning | str, category: type[Warning], *_where: Any, **_more: Any) -> None:
     """Takes the place of warnings.showwarning."""
     place = next(_callers(sys._getframe()), None)
     _petri_host.warn(_utf8(f"{category.__name__}: {message}" + (f" (line {place[0]})" if place else "")))

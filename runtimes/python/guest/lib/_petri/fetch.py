@@ -8,7 +8,7 @@ import _petri_host
 
 from _petri.values import NAN, Digits, NoJSONFormError, simplify
 
-type Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]]
+Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
 class FetchError(OSError):

@@ -22,7 +22,8 @@ class Needs:
         #: The globals that it reads before its top level has bound them.
         self._inherited: set[str] = set()
         self._bound: set[str] = set()
-        self._scan(script, is_top_level=True)
+        for code in code_objects(script):
+            self._scan(code, is_top_level=code is script)
         self.imports += [(module, ()) for name, module in IMPLICIT_MODULES.items() if name in self._inherited]
 
     def profile(self) -> str:
@@ -30,14 +31,18 @@ class Needs:
         packages = {module.partition(".")[0] for module, _ in self.imports}
         if "pandas" in packages and self.names & PANDAS_USES_SCIPY:
             packages.add("scipy")
-        if packages >= {"pandas", "scipy"} or packages & {"importlib", "pkgutil"} or self._inherited & DYNAMIC_FUNCTIONS:
+        if (
+            packages >= {"pandas", "scipy"}
+            or packages & {"importlib", "pkgutil"}
+            or self._inherited & DYNAMIC_FUNCTIONS
+        ):
             return "full"
         return next((name for name in ("scipy", "pandas", "numpy") if name in packages), "base")
 
     def _scan(self, code: CodeType, *, is_top_level: bool) -> None:
         self.names.update(code.co_names)
         constant: Any = None
-        for operation, argument in _instructions(code):
+        for operation, argument in instructions(code):
             if operation == "LOAD_CONST":
                 constant = code.co_consts[argument]
             elif operation == "CALL_KW":
@@ -48,16 +53,20 @@ class Needs:
                 self._bound.add(code.co_names[argument])
             elif operation in ("LOAD_NAME", "LOAD_GLOBAL"):
                 self._read(code.co_names[argument >> (operation == "LOAD_GLOBAL")])
-        for inner in code.co_consts:
-            if isinstance(inner, CodeType):
-                self._scan(inner, is_top_level=False)
 
     def _read(self, name: str) -> None:
         if name not in self._bound:
             self._inherited.add(name)
 
 
-def _instructions(code: CodeType) -> Iterator[tuple[str, int]]:
+def code_objects(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from code_objects(inner)
+
+
+def instructions(code: CodeType) -> Iterator[tuple[str, int]]:
     high = 0
     for operation, argument in zip(code.co_code[::2], code.co_code[1::2], strict=True):
         if opname[operation] == "EXTENDED_ARG":

@@ -12,7 +12,13 @@ from typing import Any
 from _petri.values import simplify
 
 NUMPY_MODULES = [".fft", ".ma", ".polynomial", ".random", ".rec"]
-PANDAS_MODULES = [".core.methods.to_dict", ".core.reshape.reshape", ".io.formats.csvs", ".io.formats.string", "_strptime"]
+PANDAS_MODULES = [
+    ".core.methods.to_dict",
+    ".core.reshape.reshape",
+    ".io.formats.csvs",
+    ".io.formats.string",
+    "_strptime",
+]
 SCIPY_MODULES = [".fft", ".integrate", ".interpolate", ".linalg", ".optimize", ".signal", ".special", ".stats"]
 #: The interpreter specialises an instruction on its second run, and looks again later.
 ROUNDS = 4
@@ -35,12 +41,14 @@ def _exercise_numpy(np: Any) -> None:
     transforms = (np.log, np.log10, np.exp, np.sqrt, np.abs, np.diff, np.cumsum, np.sort, np.unique, np.isnan)
     x = np.arange(8)
     for y in (np.array(range(1, 9)), np.array(range(1, 9), dtype=float), np.linspace(1, 2, 8)):
-        for function in (*reductions, *transforms, np.round, np.gradient, np.argsort):
+        for function in (*reductions, *transforms, np.round, np.gradient, np.argsort, np.sin, np.cos, np.radians):
             simplify(function(y))
         for other in (2, 2.0, x + 1, y, y[0]):
             simplify(np.where(y > other, -y + other, (y - other) * other / other**2)[y <= other])
         np.polyval(np.polyfit(x, y, 1), x)
         np.percentile(y, 50)
+        low, high = np.percentile(y, [25, 75])
+        ((y < low) | (y > 1.5 * high) & ~np.isfinite(y)).sum()
         np.interp(y, x, np.clip(y, 0, 1))
         np.corrcoef(x, y)
         np.convolve(y, np.ones(3) / 3, mode="valid")

@@ -11,6 +11,7 @@ from typing import Any
 import _petri_host
 
 from _petri import errors, helpers, profiles
+from _petri.caches import fill_caches
 from _petri.fetch import FetchError, fetch
 from _petri.needs import IMPLICIT_MODULES, Needs
 
@@ -21,18 +22,19 @@ ALLOW_TOP_LEVEL_RETURN = 0x10000
 def prepare(source: bytes, step: dict[str, Any]) -> None:
     """Does the step that the host asks for; see ../../../profile.go."""
     if "helpers" in step:
-        _define_builtins(step["helpers"])
+        _set_up(step["helpers"])
     if "import" in step:
         _import(step["import"])
-    _seal(_load(source, step["load_in"]) if "load_in" in step else None)
+    # A profile is sealed as an empty script would be, so that loading one writes few of its pages.
+    _seal(_load(source, step["load_in"]) if "load_in" in step else compile("", errors.SCRIPT_NAME, "exec"))
 
 
-def _define_builtins(host_list: list[dict[str, Any]]) -> None:
+def _set_up(host_list: list[dict[str, Any]]) -> None:
     host_helpers = [helpers.bind(number, **helper) for number, helper in enumerate(host_list)]
     # As built-ins they leave the script's globals to the script.
-    for function in (*host_helpers, *helpers.OWN_HELPERS, fetch, FetchError):
-        setattr(builtins, function.__name__, function)
-    vars(builtins).update(json_module=json, exit=sys.exit, quit=sys.exit)
+    vars(builtins).update({function.__name__: function for function in host_helpers + helpers.OWN_HELPERS})
+    vars(builtins).update(fetch=fetch, FetchError=FetchError, json_module=json, exit=sys.exit, quit=sys.exit)
+    sys.stderr.reconfigure(errors=sys.stdout.errors)  # type: ignore[attr-defined]
     warnings.showwarning = errors.show_warning
     # Fuel already bounds the time that long numbers take.
     sys.set_int_max_str_digits(0)
@@ -48,7 +50,7 @@ def _import(package: str) -> None:
 def _load(source: bytes, profile: str) -> CodeType:
     errors.source_lines = [line.decode("utf-8-sig", "replace") for line in source.splitlines()]
     try:
-        code = compile(source, errors.SCRIPT_NAME, "exec", ALLOW_TOP_LEVEL_RETURN, dont_inherit=True)
+        code: CodeType = compile(source, errors.SCRIPT_NAME, "exec", ALLOW_TOP_LEVEL_RETURN, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         errors.report_compile_error(error)
     needs = Needs(code)
@@ -59,6 +61,7 @@ def _load(source: bytes, profile: str) -> CodeType:
             __import__(module, fromlist=names)
         except Exception:  # noqa: S112 - the script's own import will raise it, on its line
             continue
+    fill_caches(code, needs.names)
     return code
 
 
@@ -74,7 +77,7 @@ def _lazy_imports(needs: Needs) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield "urllib.parse", ()
 
 
-def _seal(code: CodeType | None) -> None:
+def _seal(code: CodeType) -> None:
     # The snapshot freezes these two generators, so the shim refills them for each item.
     random, numpy_random = sys.modules.get("random"), sys.modules.get("numpy.random")
     _petri_host.seal(code, random and random._inst, numpy_random and numpy_random.get_bit_generator().capsule)
