@@ -74,7 +74,7 @@ func (e *executor) load(ctx context.Context, lane api.Lane, key string, get func
 }
 
 func engineSource(source *wire.Source) engine.Source {
-	return engine.Source{Language: source.Language, Code: source.Code, Limits: source.Limits}
+	return engine.Source{Language: source.Language, Code: source.Code, Limits: source.Limits, Owner: source.Tenant}
 }
 
 // loadFailure keeps what is wrong with this machine, and its paths, from tenants.

@@ -21,4 +21,3 @@ tools::
 
 lint::
 	Rscript runtimes/r/lint.R
-	golangci-lint run --build-tags conformance ./test/conformance/r

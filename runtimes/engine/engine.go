@@ -21,6 +21,8 @@ type Source struct {
 	Language api.Language
 	Code     []byte
 	Limits   api.Limits
+	// Owner is the tenant, if there is more than one.
+	Owner string
 }
 
 // RuntimeInfo describes one language's runtime.
@@ -90,7 +92,7 @@ func (e *Engine) Load(ctx context.Context, key string, source func(context.Conte
 		if limit := script.Language.MaxSourceBytes(); len(script.Code) > limit {
 			return nil, api.Errorf(api.CodeCompileError, "the script is %d bytes; the limit is %d", len(script.Code), limit)
 		}
-		return runtime.Load(ctx, script.Code, script.Limits.WithDefaults())
+		return runtime.Load(runtimes.WithOwner(ctx, script.Owner), script.Code, script.Limits.WithDefaults())
 	})
 }
 

@@ -19,6 +19,8 @@ type Module struct {
 	Zstd bool
 	// Trusted is for Petri's own guests. They may take longer to compile.
 	Trusted bool
+	// Owner keeps tenants' cache entries apart.
+	Owner   string
 	Imports Imports
 }
 
@@ -26,6 +28,9 @@ type Module struct {
 func (m *Module) cacheKey() string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, rewrite.Fingerprint(), wazeroVersion(), runtime.GOOS, runtime.GOARCH, m.Trusted, m.Zstd)
+	if m.Owner != "" {
+		fmt.Fprintf(hash, "%q", m.Owner)
+	}
 	hash.Write(m.Binary)
 	return fmt.Sprintf("%x", hash.Sum(nil)[:20])
 }

@@ -28,7 +28,8 @@ func (Runtime) Version() string { return "wasi preview 1, wazero 1.12" }
 // Load validates, meters and compiles a module. None of its code runs.
 func (r Runtime) Load(ctx context.Context, binary []byte, limits api.Limits) (runtimes.Script, error) {
 	program, err := r.host.Compile(ctx, sandbox.Module{
-		Name: "the module", Binary: binary, Imports: sandbox.Imports{sandbox.WASIModule: sandbox.WASI()},
+		Name: "the module", Binary: binary, Owner: runtimes.Owner(ctx),
+		Imports: sandbox.Imports{sandbox.WASIModule: sandbox.WASI()},
 	})
 	if err != nil {
 		return nil, err
