@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -75,9 +77,20 @@ func TestAClusterWithTLSOutlivesTheStreamsLeader(t *testing.T) {
 	envelopes := c.SubmitAndWait(large).Results
 	assert.Equal(t, large.Data, envelopes[0].Output)
 
-	stream, err := first.Link.JetStream.Stream(t.Context(), wire.StreamName)
-	require.NoError(t, err)
-	require.Equal(t, 3, stream.CachedInfo().Config.Replicas)
+	// A stream that is created before every node has joined starts with one replica.
+	require.Eventually(t, func() bool {
+		_, err := first.Link.JetStream.UpdateStream(t.Context(), wire.StreamConfig(1))
+		return err == nil
+	}, stack.Patience, 50*time.Millisecond)
+	var stream jetstream.Stream
+	require.Eventually(t, func() bool {
+		var err error
+		if stream, err = first.Link.JetStream.Stream(t.Context(), wire.StreamName); err != nil {
+			return false
+		}
+		followers := stream.CachedInfo().Cluster.Replicas
+		return stream.CachedInfo().Config.Replicas == 3 && len(followers) == 2 && followers[0].Current && followers[1].Current
+	}, stack.Patience, 50*time.Millisecond)
 	batch := submitUnderWay(c)
 	for _, node := range nodes {
 		if node.Name() == stream.CachedInfo().Cluster.Leader {

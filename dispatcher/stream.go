@@ -71,6 +71,10 @@ func (s *stream) tend(ctx context.Context) (renewed bool, err error) {
 		}
 	}
 	s.checkedIn.Store(&session)
+	if wanted := s.wantedReplicas(); found.CachedInfo().Config.Replicas < wanted {
+		// It was created while the cluster was forming. Until that has ended, this fails.
+		_, _ = s.link.JetStream.UpdateStream(askCtx, wire.StreamConfig(wanted))
+	}
 
 	s.mu.Lock()
 	discards := s.discards
@@ -82,13 +86,15 @@ func (s *stream) tend(ctx context.Context) (renewed bool, err error) {
 	return renewed, nil
 }
 
-func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
-	replicas := s.replicas
-	if replicas == 0 {
-		if replicas = 1; s.link.Conn.ConnectedClusterName() != "" {
-			replicas = clusterReplicas
-		}
+func (s *stream) wantedReplicas() int {
+	if s.replicas == 0 && s.link.Conn.ConnectedClusterName() != "" {
+		return clusterReplicas
 	}
+	return max(s.replicas, 1)
+}
+
+func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
+	replicas := s.wantedReplicas()
 	created, err := s.link.JetStream.CreateStream(ctx, wire.StreamConfig(replicas))
 	if err != nil && s.replicas == 0 && replicas > 1 && cannotReplicate(err) {
 		return s.link.JetStream.CreateStream(ctx, wire.StreamConfig(1))
