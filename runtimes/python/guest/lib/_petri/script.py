@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 import _petri_host
 
@@ -62,7 +62,14 @@ def _load(source: bytes, profile: str) -> CodeType:
         except Exception:  # noqa: S112 - the script's own import will raise it, on its line
             continue
     fill_caches(code, needs.names)
+    if socket := sys.modules.get("socket"):
+        socket.socket.__init__ = _refuse_socket
     return code
+
+
+def _refuse_socket(*_args: object, **_kwargs: object) -> NoReturn:
+    """WASI refuses too, but says only "Not supported"."""
+    raise OSError("sockets are not part of Petri's Python; use fetch()")
 
 
 def _lazy_imports(needs: Needs) -> Iterator[tuple[str, tuple[str, ...]]]:
