@@ -23,7 +23,7 @@ func TestAScriptGetsOnlyThePackagesThatItNeeds(t *testing.T) {
 		"import dateutil.parser, pytz":                                `[]`,
 		"def f(): return np.pi":                                       `["numpy"]`,
 		"np = np.pi":                                                  `["numpy"]`,
-		"if json:\n    from numpy.linalg import inv":                 `["numpy"]`,
+		"if json:\n    from numpy.linalg import inv":                  `["numpy"]`,
 		"f = lambda: pd.NA":                                           `["numpy","pandas"]`,
 		"from scipy.stats import norm":                                `["numpy","scipy"]`,
 		"f = lambda: pd.Series().corr":                                `["numpy","pandas","scipy"]`,
