@@ -1,4 +1,4 @@
-# `make help` lists the targets. Each area adds its own in make/*.mk.
+# `make help` lists the targets. Each area adds its own in a targets.mk.
 
 .DEFAULT_GOAL := help
 SHELL := bash
@@ -62,4 +62,4 @@ guests:: ## Rebuild the embedded interpreters from source
 
 conformance:: ## Run the interpreters' own test suites in the sandbox
 
-include $(wildcard make/*.mk)
+include $(wildcard */targets.mk */*/targets.mk)

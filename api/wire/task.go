@@ -14,8 +14,9 @@ import (
 const Version = 1
 
 // Bounds on a task and on its report. One item may exceed the bytes by itself.
+// A task costs Postgres as much as a hundred small items cost an executor.
 const (
-	MaxTaskItems = 500
+	MaxTaskItems = 2048
 	MaxTaskBytes = 512 << 10
 )
 

@@ -21,19 +21,22 @@ var quickJS []byte
 
 // Runtime is the JavaScript [runtimes.Installer].
 type Runtime struct {
-	host    *sandbox.Host
-	started sandbox.Lazy[*sandbox.Snapshot]
+	host       *sandbox.Host
+	isCompiled func() bool
+	started    sandbox.Lazy[*sandbox.Snapshot]
 }
 
 // New returns a runtime that starts QuickJS when it loads its first script.
-func New(host *sandbox.Host) *Runtime { return &Runtime{host: host} }
+func New(host *sandbox.Host) *Runtime {
+	return &Runtime{host: host, isCompiled: host.CompiledCheck(module)}
+}
 
 // Version names the engine.
 func (*Runtime) Version() string { return "quickjs 2025-04-26" }
 
 // State says whether QuickJS has been compiled on this machine.
 func (r *Runtime) State() runtimes.State {
-	if r.host.IsCompiled(module()) {
+	if r.isCompiled() {
 		return runtimes.Ready
 	}
 	return runtimes.Uncompiled

@@ -38,7 +38,8 @@ type image struct {
 	name string
 	wasm []byte
 	// layers returns all the files that the image sees.
-	layers func() ([]files.Layer, error)
+	layers     func() ([]files.Layer, error)
+	isCompiled func() bool
 }
 
 // newImages lists the base, numpy and full images.
@@ -61,7 +62,9 @@ func newImages(host *sandbox.Host, extra []files.Layer) []*image {
 			layer, err := files.Unpack(archive)
 			return append([]files.Layer{layer}, lower...), err
 		})
-		return &image{host: host, name: name, wasm: wasm, layers: layers}
+		im := &image{host: host, name: name, wasm: wasm, layers: layers}
+		im.isCompiled = host.CompiledCheck(func() sandbox.Module { return im.module(files.NewTree()) })
+		return im
 	}
 	return []*image{
 		next("Python", baseWasm, baseFiles),
@@ -78,8 +81,6 @@ func (im *image) module(tree *files.Tree) sandbox.Module {
 		Imports: sandbox.Imports{sandbox.GuestModule: calls, sandbox.WASIModule: tree.WASI()},
 	}
 }
-
-func (im *image) isCompiled() bool { return im.host.IsCompiled(im.module(files.NewTree())) }
 
 // compile returns a program that lasts as long as the process, and the files that it sees.
 func (im *image) compile(ctx context.Context) (*sandbox.Program, *files.Tree, error) {

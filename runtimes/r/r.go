@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -24,6 +25,9 @@ type Runtime struct {
 	host    *sandbox.Host
 	started sandbox.Lazy[*interpreter]
 	running atomic.Bool
+	// isCompiled is made when the pack is first found, since every pack has the same module.
+	isCompiled func() bool
+	foundPack  sync.Once
 }
 
 // New returns a runtime that starts R when it loads its first script.
@@ -44,7 +48,11 @@ func (r *Runtime) State() runtimes.State {
 		return runtimes.Missing
 	}
 	defer opened.Close()
-	if !r.host.IsCompiled(module(opened)) {
+	r.foundPack.Do(func() {
+		found := module(opened)
+		r.isCompiled = r.host.CompiledCheck(func() sandbox.Module { return found })
+	})
+	if !r.isCompiled() {
 		return runtimes.Uncompiled
 	}
 	return runtimes.Ready

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -41,8 +42,12 @@ type compileRequest struct {
 // compileReply carries a failure of the machine. One of the module is the job's error.
 type compileReply struct{ DiskError string }
 
-// IsCompiled reports whether [Host.Compile] will be quick.
-func (h *Host) IsCompiled(module Module) bool { return exists(h.entryDir(&module)) }
+// CompiledCheck returns a function that reports whether [Host.Compile] will be
+// quick. Only its first call builds and hashes the module.
+func (h *Host) CompiledCheck(module func() Module) func() bool {
+	dir := sync.OnceValue(func() string { return h.entryDir(new(module())) })
+	return func() bool { return exists(dir()) }
+}
 
 // Compile makes a module ready to run. The error is a compile_error if a
 // tenant's module is at fault.
