@@ -13,7 +13,7 @@ import (
 	"github.com/petri-run/petri/runtimes/engine"
 )
 
-// ballast paces the garbage collector. Each instance leaves some 15 KB of garbage
+// ballast paces the garbage collector. Each instance or request leaves garbage
 // on a small heap, which would mean a collection every few hundred items. This
 // memory counts as live but is never touched, so it takes no RAM; and unlike a
 // higher GOGC, it does not multiply a large heap.
