@@ -80,6 +80,7 @@ func (f *dispatcherFlags) open() (listener net.Listener, url string, err error) 
 func (f *dispatcherFlags) run(ctx context.Context, log zerolog.Logger, listener net.Listener,
 	started func(*store.Store, *dispatcher.Dispatcher) (stop func(), err error),
 ) (err error) {
+	paceCollector()
 	config := f.config
 	config.Log = log
 	if config.Store, err = supervise.Reach(ctx, log, func() (*store.Store, error) { return store.Open(ctx, f.postgres) }); err != nil {
