@@ -44,7 +44,8 @@ bench: test-setup build ## Measure each speed target beside its peer; ONLY=REGEX
 	go run ./test/bench -petri bin/petri -only '$(ONLY)'
 
 bench-peers: ## Install the interpreters that `make bench` compares with (Debian, Ubuntu)
-	deploy/apt-install.sh nodejs python3-numpy python3-pandas python3-scipy r-base-core r-cran-jsonlite
+	deploy/apt-install.sh nodejs python3-numpy python3-pandas python3-scipy r-base-core r-cran-jsonlite \
+		clang-19 lld-19 libclang-rt-19-dev-wasm32 wasi-libc
 
 tools:: ## Install the linters
 	test -x $(GOLANGCI_LINT_HOME)/bin/golangci-lint || if command -v micromamba >/dev/null; then \

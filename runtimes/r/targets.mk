@@ -5,6 +5,7 @@ FUZZTIME ?= 2m
 test-setup:: test-setup-r
 
 test-setup-r: ## Install R where the tests look for it
+	@command -v npm >/dev/null || deploy/apt-install.sh npm
 	go test -count 1 -timeout 30m -run '^TestCases$$' ./runtimes/r
 
 conformance:: conformance-r
