@@ -9,6 +9,7 @@ import importlib
 import sys
 from typing import Any
 
+from _petri import indices
 from _petri.values import simplify
 
 NUMPY_MODULES = [".fft", ".ma", ".polynomial", ".random", ".rec"]
@@ -32,6 +33,8 @@ def prepare(package: str) -> None:
     }[package]
     for module in modules:
         importlib.import_module(module, package)
+    if package == "numpy":
+        indices.install(sys.modules[package])
     for _ in range(ROUNDS):
         exercise(sys.modules[package])
 
