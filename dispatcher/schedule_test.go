@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -21,12 +22,15 @@ import (
 func TestTenantsAndTheirBatchesTakeTurns(t *testing.T) {
 	t.Parallel()
 	s, big, fake := startWithFake(t)
-	flood := big.Submit(stack.Numbers(20 * wire.MaxTaskItems)...)
-	big.Submit(stack.Numbers(20 * wire.MaxTaskItems)...)
+	tasks := func(count int) []api.Item { // no two of these fit in one
+		return slices.Repeat([]api.Item{stack.Item(strconv.Quote(strings.Repeat("x", wire.MaxTaskBytes/2)))}, count)
+	}
+	flood := big.Submit(tasks(20)...)
+	big.Submit(tasks(20)...)
 	ownSmall := big.Submit(stack.Numbers(1)...)
 	small := big.Dispatcher.Caller(s.Tenant("small"))
 	small.Push("echo", stack.Echo())
-	othersSmall := small.Submit(stack.Numbers(3 * wire.MaxTaskItems)...)
+	othersSmall := small.Submit(tasks(3)...)
 
 	for range 14 {
 		fake.report(echoed(fake.pull()))
