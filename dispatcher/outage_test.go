@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -21,7 +22,11 @@ import (
 
 // submitUnderWay returns once some of a batch has results.
 func submitUnderWay(c *stack.Caller) api.Batch {
-	batch := c.Submit(stack.Numbers(api.MaxRequestItems)...)
+	items := stack.Numbers(api.MaxRequestItems)
+	for i := range items { // twenty tasks, so that most are still to do
+		items[i].Context = []byte(`{"padding":"` + strings.Repeat("x", 1000) + `"}`)
+	}
+	batch := c.Submit(items...)
 	c.Results(batch.ID, "follow=true&limit=1")
 	return batch
 }
