@@ -143,8 +143,12 @@ func TestAnItemThatOutlastsTheDrainIsHandedBackUnbilled(t *testing.T) {
 	batch := c.Submit(stack.Spin(0))
 	awaitTasks(s, worker, 1)
 	worker.Stop()
-	assert.Equal(t, api.StateQueued, stack.Get[api.Batch](c, "/v1/batches/"+batch.ID).State)
+	assert.Empty(t, c.Results(batch.ID, ""))
 	c.RequireBilled(nil)
+
+	heir := s.Executor(executor.Config{DrainTimeout: time.Millisecond})
+	awaitTasks(s, heir, 1)
+	assert.Zero(t, heir.Metric("petri_executor_isolated_tasks_total"), "nothing was redelivered")
 }
 
 func TestSlowItemsSpreadOverAllSlots(t *testing.T) {
