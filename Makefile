@@ -11,7 +11,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT_HOME := $(HOME)/.cache/petri-tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 export PATH := $(GOLANGCI_LINT_HOME)/bin:$(PATH)
 
-.PHONY: help build postgres test-setup test test-data lint tools demo bench bench-peers chaos guests conformance
+.PHONY: help build postgres test-setup test test-data lint tools demo chaos guests conformance
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / && !seen[$$1]++ { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,13 +39,6 @@ test-data: test-setup ## Run the tests on outside data: make test-data DATA=DIR
 
 chaos: postgres ## Take 200,000 items through 30 faults; ARGS='-seed N' repeats a run
 	go test -count 1 -timeout 30m -v ./test/chaos -items 200000 -faults 30 -seed 0 $(ARGS)
-
-bench: test-setup build ## Measure each speed target beside its peer; ONLY=REGEXP picks some
-	go run ./test/bench -petri bin/petri -only '$(ONLY)'
-
-bench-peers: ## Install the interpreters that `make bench` compares with (Debian, Ubuntu)
-	deploy/apt-install.sh nodejs python3-numpy python3-pandas python3-scipy r-base-core r-cran-jsonlite \
-		clang-19 lld-19 libclang-rt-19-dev-wasm32 wasi-libc
 
 tools:: ## Install the linters
 	test -x $(GOLANGCI_LINT_HOME)/bin/golangci-lint || if command -v micromamba >/dev/null; then \

@@ -22,10 +22,13 @@ import (
 type bench struct {
 	petri, scratch, cacheDir string
 	server                   *system.Server // started by the first measure that needs it
+	// cores is what the wide table has confined the program to, and pushed counts its copies of each script.
+	cores  int
+	pushed map[string]int
 }
 
 func newBench(petri string) (*bench, error) {
-	b := &bench{}
+	b := &bench{pushed: map[string]int{}}
 	var errs [3]error
 	b.petri, errs[0] = filepath.Abs(petri)
 	b.scratch, errs[1] = os.MkdirTemp("", "petri-bench-")
@@ -63,9 +66,9 @@ func (b *bench) items(script string, count int) (string, error) {
 // A runner is a command line that lacks only a file of items.
 type runner []string
 
-func (b *bench) petriRun(ctx context.Context, name string, flags ...string) (runner, error) {
+func (b *bench) petriRun(ctx context.Context, name string) (runner, error) {
 	script, err := b.script(ctx, name)
-	return append(runner{b.petri, "run", "--cache-dir", b.cacheDir, script}, flags...), err
+	return runner{b.petri, "run", "--cache-dir", b.cacheDir, script}, err
 }
 
 // over runs the command on count items for script. It fails unless each gives a line of output.

@@ -22,7 +22,7 @@ import (
 const (
 	largeBatches, largeItems = 9, 1_000_000
 	smallBatches, smallItems = 1_990, 500
-	singleRuns, fetches      = 4_000, 1_000
+	singleItems, fetches     = 4_000, 1_000
 	pageLoads                = 10
 )
 
@@ -64,7 +64,7 @@ func (b *bench) fillLedger(ctx context.Context) error {
 }
 
 func (b *bench) submitLedger(ctx context.Context) (large string, err error) {
-	if err := b.push(ctx, "sum.js"); err != nil { // starts the server
+	if err := b.startServer(ctx); err != nil {
 		return "", err
 	}
 	petri := b.server.Client
@@ -117,7 +117,7 @@ func (b *bench) submitSmallWork(ctx context.Context) error {
 			return err
 		}
 	}
-	for n := range singleRuns {
+	for n := range singleItems {
 		if _, err := petri.Run(ctx, api.Item{Script: "ledger", Data: ledgerData(n)}); err != nil {
 			return err
 		}
@@ -177,5 +177,5 @@ func compareTime(ctx context.Context, b *bench) (float64, string, error) {
 	started := time.Now()
 	candidate := api.ScriptSpec{Language: api.JSONLogic, Source: `[{"var": "n"}, 0, 3]`}
 	c, err := b.server.Client.Compare(ctx, "ledger", api.CompareRequest{ScriptSpec: candidate, Items: api.MaxCompareItems})
-	return milliseconds(time.Since(started)), fmt.Sprintf("%d items, %d of them single runs; %d changed", c.Items, singleRuns, c.Changed), err
+	return milliseconds(time.Since(started)), fmt.Sprintf("%d items, %d of them single runs; %d changed", c.Items, singleItems, c.Changed), err
 }

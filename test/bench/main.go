@@ -43,6 +43,7 @@ func number(value float64) string {
 func main() {
 	petri := flag.String("petri", "bin/petri", "the binary to measure")
 	only := flag.String("only", "", "measure only the targets whose names match this regular expression")
+	wide := flag.Bool("wide", false, "measure every language through every interface, in place of the targets")
 	flag.Parse()
 	log.SetFlags(0)
 	pattern, err := regexp.Compile(*only)
@@ -54,13 +55,17 @@ func main() {
 		log.Fatal(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	report := reportTargets
+	if *wide {
+		report = reportWide
+	}
 	status := report(ctx, b, pattern)
 	stop()
 	b.close()
 	os.Exit(status)
 }
 
-func report(ctx context.Context, b *bench, pattern *regexp.Regexp) (status int) {
+func reportTargets(ctx context.Context, b *bench, pattern *regexp.Regexp) (status int) {
 	const row = "%-22s %16s  %-18s %-7s %s\n"
 	fmt.Printf("%s/%s, %d cores. A ratio is the peer's CPU time per item over Petri's, start-up aside.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Printf(row, "TARGET", "FIGURE", "GOAL", "", "FROM")

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-func (b *bench) run(ctx context.Context, script string, count int, flags ...string) (usage, error) {
-	command, err := b.petriRun(ctx, script, flags...)
+func (b *bench) run(ctx context.Context, script string, count int) (usage, error) {
+	command, err := b.petriRun(ctx, script)
 	if err != nil {
 		return usage{}, err
 	}

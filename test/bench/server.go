@@ -14,14 +14,22 @@ import (
 	"github.com/petri-run/petri/test/system"
 )
 
-// push stores a workload under its own name, on a server that it starts if need be.
-func (b *bench) push(ctx context.Context, name string) error {
-	if b.server == nil {
-		server := system.NewServer(b.petri, b.scratch, b.cacheDir)
-		if err := server.Start(ctx); err != nil {
-			return err
-		}
+func (b *bench) startServer(ctx context.Context) error {
+	if b.server != nil {
+		return nil
+	}
+	server := system.NewServer(b.petri, b.scratch, b.cacheDir)
+	err := server.Start(ctx)
+	if err == nil {
 		b.server = server
+	}
+	return err
+}
+
+// push stores a workload under its own name.
+func (b *bench) push(ctx context.Context, name string) error {
+	if err := b.startServer(ctx); err != nil {
+		return err
 	}
 	script, err := b.script(ctx, name)
 	if err == nil {

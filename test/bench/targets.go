@@ -14,11 +14,15 @@ var targets = append([]target{
 	{"run/review.js", atLeast(2, "x"), cheaper("review.js", v8Context)},
 	{"run/route.js", atLeast(2, "x"), cheaper("route.js", v8Context)},
 	{"run/sensor.js", atLeast(2, "x"), cheaper("sensor.js", v8Context)},
+	{"run/trip.js", atLeast(2, "x"), cheaper("trip.js", v8Context)},
+	{"run/ledger.js", atLeast(2, "x"), cheaper("ledger.js", v8Context)},
 	{"run/loop.js", atLeast(0.25, "x"), cheaper("loop.js", v8Context)},
 
 	{"run/sum.json", atLeast(5, "x"), cheaper("sum.json", goJSONLogic)},
 	{"run/order.json", atLeast(5, "x"), cheaper("order.json", goJSONLogic)},
 	{"run/review.json", atLeast(5, "x"), cheaper("review.json", goJSONLogic)},
+	{"run/trip.json", atLeast(5, "x"), cheaper("trip.json", goJSONLogic)},
+	{"run/ledger.json", atLeast(5, "x"), cheaper("ledger.json", goJSONLogic)},
 	{"run/sum.c", atLeast(1, "x"), cheaper("sum.c", sumInJavaScript)},
 	{"run/sum.ts", noGoal("x"), cheaper("sum.ts", sumInJavaScript)},
 
@@ -28,6 +32,8 @@ var targets = append([]target{
 	{"run/review.py", atLeast(2, "x"), cheaper("review.py", pythonFork)},
 	{"run/route.py", atLeast(3, "x"), cheaper("route.py", pythonFork)},
 	{"run/sensor.py", atLeast(3, "x"), cheaper("sensor.py", pythonFork)},
+	{"run/trip.py", atLeast(2, "x"), cheaper("trip.py", pythonFork)},
+	{"run/ledger.py", atLeast(2, "x"), cheaper("ledger.py", pythonFork)},
 	{"run/order-pandas.py", noGoal("x"), cheaper("order-pandas.py", pythonFork)},
 	{"run/sensor-scipy.py", noGoal("x"), cheaper("sensor-scipy.py", pythonFork)},
 
@@ -36,6 +42,8 @@ var targets = append([]target{
 	{"run/review.R", atLeast(4, "x"), cheaper("review.R", rFork)},
 	{"run/route.R", atLeast(4, "x"), cheaper("route.R", rFork)},
 	{"run/sensor.R", atLeast(4, "x"), cheaper("sensor.R", rFork)},
+	{"run/trip.R", atLeast(4, "x"), cheaper("trip.R", rFork)},
+	{"run/ledger.R", atLeast(2, "x"), cheaper("ledger.R", rFork)},
 
 	{"run/one-item", atMost(100, " ms"), oneItem("sum.js")},
 	{"run/million-memory", atMost(200, " MB"), runMemory("sum.js", 1_000_000)},

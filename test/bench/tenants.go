@@ -41,25 +41,27 @@ func itemsAsJSON(script, format string, count int) ([]byte, error) {
 	return bytes.Join(items, []byte(", ")), err
 }
 
-// timePosts repeats a request whose answer must hold count successes.
-func (b *bench) timePosts(ctx context.Context, path string, header http.Header, body []byte, count int) ([]time.Duration, error) {
-	return timeEach(300, func() error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.server.URL+path, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header = header
-		response, err := b.server.Client.HTTP.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		answer, err := io.ReadAll(response.Body)
-		if err == nil && bytes.Count(answer, []byte(`"success":true,"output"`)) != count {
-			err = fmt.Errorf("not every item succeeded: %.300s", answer)
-		}
+// post sends a request whose answer must hold count successes.
+func (b *bench) post(ctx context.Context, path string, header http.Header, body []byte, count int) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.server.URL+path, bytes.NewReader(body))
+	if err != nil {
 		return err
-	})
+	}
+	request.Header = header
+	response, err := b.server.Client.HTTP.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && bytes.Count(answer, []byte(`"success":true,"output"`)) != count {
+		err = fmt.Errorf("not every item succeeded: %.300s", answer)
+	}
+	return err
+}
+
+func (b *bench) timePosts(ctx context.Context, path string, header http.Header, body []byte, count int) ([]time.Duration, error) {
+	return timeEach(300, func() error { return b.post(ctx, path, header, body, count) })
 }
 
 // signedBatch times an openJII client's request, whose keys are out of order.
@@ -111,7 +113,7 @@ func tenancyShare(script string, count int) measure {
 			return 0, "", err
 		}
 		defer stop()
-		requests, err := b.timePosts(ctx, "/v1/batches?wait=true", http.Header{"Authorization": {"Bearer " + b.server.Key}}, fmt.Appendf(nil, `{"items": [%s]}`, items), count)
+		requests, err := b.timePosts(ctx, "/v1/batches?wait=true", b.bearer(), fmt.Appendf(nil, `{"items": [%s]}`, items), count)
 		if err != nil {
 			return 0, "", err
 		}

@@ -24,6 +24,8 @@ var kinds = map[string]func(rng *rand.Rand, index int) object{
 	"review": review,
 	"route":  route,
 	"sensor": sensor,
+	"trip":   trip,
+	"ledger": ledger,
 }
 
 // WriteItems writes count items for script as JSON Lines, the same ones every time.
@@ -86,4 +88,25 @@ func route(rng *rand.Rand, _ int) object {
 func sensor(rng *rand.Rand, index int) object {
 	readings := series(101, func(int) float64 { return math.Round(2000+150*rng.ExpFloat64()) / 100 })
 	return object{"site": "greenhouse", "unit": index, "readings": readings}
+}
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+func trip(rng *rand.Rand, index int) object {
+	return object{
+		"id": fmt.Sprint("trip-", index), "vehicle": pick(rng, "car", "van", "bike"), "coupon": pick[any](rng, nil, "SPRING10", "STAFF"),
+		"pickup": object{"zone": pick(rng, "A", "B", "C"), "at": time.Unix(1_700_000_000+rng.Int64N(1e8), 0).UTC().Format(time.RFC3339)},
+		"km":     float64(5+rng.IntN(300)) / 10, "minutes": 3 + rng.IntN(50), "passengers": 1 + rng.IntN(4),
+		"tolls": series(rng.IntN(3), func(int) float64 { return float64(1+rng.IntN(20)) / 4 }),
+	}
+}
+
+// ledger is a little over 1 MiB, and so too large for one message.
+func ledger(rng *rand.Rand, _ int) object {
+	return object{"entries": series(12_000, func(i int) object {
+		return object{
+			"account": fmt.Sprint(4000 + 10*rng.IntN(40)), "cents": rng.IntN(200_000) - 100_000, "cleared": rng.IntN(10) > 0,
+			"day": time.Date(2026, 1, 1+i/33, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), "memo": fmt.Sprint(pick(rng, "Invoice ", "Café ", "Rent "), i),
+		}
+	})}
 }
