@@ -3,6 +3,7 @@ package r
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/petri-run/petri/api"
@@ -25,11 +26,13 @@ func (s *session) fetch(args sexp.Vector) error {
 	for i := 0; i+1 < headers.Len && room >= 0; i += 2 {
 		request.Headers = append(request.Headers, [2]string{take(s.heap.Text(headers.At(i))), take(s.heap.Text(headers.At(i + 1)))})
 	}
-	if room < 0 || body.Len > api.MaxItemBytes {
-		return errors.New("the request is too large")
+	if room < 0 {
+		return fmt.Errorf("the request's URL and headers are over %d bytes", maxHeadBytes)
 	}
-	s.Charge(int64(body.Len + maxHeadBytes - room))
-	request.Body = append([]byte(nil), body.Data...) // the guest's memory is another item's soon
+	// A body that is too large goes on cut short, to be denied and audited.
+	sent := body.Data[:min(len(body.Data), api.MaxFetchBytes+1)]
+	s.Charge(int64(len(sent) + maxHeadBytes - room))
+	request.Body = append([]byte(nil), sent...) // the guest's memory is another item's soon
 
 	response, err := s.Fetch(&request)
 	if err != nil {
