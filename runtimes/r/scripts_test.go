@@ -243,3 +243,14 @@ func TestFetch(t *testing.T) {
 	}, sent)
 	cases.Want{Error: []api.Code{api.CodeScriptError}, Mentions: "denied", Line: 1}.Check(t, run(t, `fetch("https://a.test")`, "{}"))
 }
+
+func TestAScriptHoldsLittleMemoryOfItsOwn(t *testing.T) {
+	require.Less(t, load(t, `output$words <- table(strsplit(tolower(json), " "))`).Size(), int64(2<<20))
+	require.Less(t, load(t, `for (word in json) output[[word]] <- nchar(word)`).Size(), int64(6<<20))
+}
+
+func TestWhatAScriptNamesIsReadFromDiskAhead(t *testing.T) {
+	ahead, late := run(t, `return(nrow(quakes))`, "0"), run(t, `return(nrow(get("quakes")))`, "0")
+	require.Equal(t, "1000", output(t, ahead))
+	require.Less(t, 3*ahead.Fuel, late.Fuel)
+}

@@ -113,6 +113,9 @@ func (s *session) boot() error {
 	for entry, code := range entryPoints {
 		s.store(s.entryAddress(entryPoint(entry)), s.parse(code))
 	}
+	if err := s.pinValues(); err != nil {
+		return err
+	}
 	s.fillHoles()
 	return s.checkNoFileIsOpen()
 }

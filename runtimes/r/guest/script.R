@@ -17,6 +17,8 @@ load_script <- function(compiles) {
   script$locks_context <- "ctx" %in% mentioned && !rebinds_context(lines)
   script$code <- as_block(parsed, if (compiles && has_loop(mentioned)) compiler_scope(mentioned))
   preload_packages(lines)
+  # A function or data set that is still on disk would be read by every item.
+  mget(unique(mentioned), globalenv(), ifnotfound = list(NULL), inherits = TRUE)
 }
 
 has_loop <- function(names) any(c("for", "while", "repeat") %in% names)

@@ -68,6 +68,10 @@ warm_up <- function() {
   stats::t.test(table$y)
   stats::aggregate(y ~ group, table, stats::median)
   solve(diag(2)) # loads LAPACK
+  merge(table, do.call(rbind, lapply(1:2, function(x) as.data.frame(list(x = x)))))
+  sort(base::table(strsplit(trimws(tolower(sprintf("%s b", "A"))), "[^a-z]+")[[1L]]))
+  tapply(table$y, format(as.Date("2000-01-01") + table$x, "%Y-%m"), stats::quantile)
+  difftime(as.POSIXct("2000-01-01 00:00:00"), Sys.time())
   format(Sys.time())
   from_json(to_json(table))
   compiler::compile(quote(for (i in 1:2) i + 1))
@@ -92,5 +96,4 @@ start_up <- function() {
   refuse_ambient_world()
   given$.petri <- guest
   warm_up()
-  for (generation in 1:3) gc() # all that lives is then in the oldest, which is rarely collected
 }
