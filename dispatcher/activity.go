@@ -15,7 +15,7 @@ type activity struct {
 	tallies map[store.Moment]*store.Tally
 }
 
-func (a *activity) note(task *store.Task, c *store.Completion) {
+func (a *activity) note(task *store.Task, c store.Charge) {
 	now := time.Now()
 	tally := store.Tally{Succeeded: int64(c.Succeeded), Failed: int64(c.Failed)}
 	// A batch's id holds its time to a quarter of a microsecond, as milliseconds and a fraction.

@@ -76,5 +76,6 @@ func (c *chunker) sealAll() {
 func (c *chunker) take() []store.Chunk {
 	sealed := c.sealed
 	c.sealed, c.sealedBytes = nil, 0
+	pack(sealed)
 	return sealed
 }

@@ -1,9 +1,13 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -41,15 +45,10 @@ func (d *Dispatcher) handleReport(ctx context.Context, message []byte) ([]byte, 
 		}
 		d.published.Remove(task.ID)
 
-		fault := malformed
-		if fault == nil {
-			fault = checkReport(report, task)
-		}
-		if fault != nil {
+		outcomes, fault := checkReport(report, task)
+		if fault = cmp.Or(malformed, fault); fault != nil {
 			return nil, d.refuseReport(ctx, task, fault)
 		}
-		// What was shed meanwhile belongs to other tasks now.
-		outcomes := report.Outcomes[:min(len(report.Outcomes), task.Hi-task.Lo)]
 		done, err := d.complete(ctx, task, outcomes, store.Completion{
 			Runtime: printable(report.Runtime, 200), Rest: d.requeue(task, len(outcomes), report.Suspect),
 		})
@@ -63,7 +62,7 @@ func (d *Dispatcher) handleReport(ctx context.Context, message []byte) ([]byte, 
 // requeue cuts what is left of a task into pieces the size of what was done,
 // which took about one slice of time. Slow items thus spread over all slots.
 func (d *Dispatcher) requeue(task *store.Task, done int, suspect bool) store.Requeue {
-	rest := task.Hi - task.Lo - done
+	rest := task.Items - done
 	if done == 0 || rest <= 0 {
 		return store.Requeue{Piece: wire.MaxTaskItems, Suspect: suspect}
 	}
@@ -83,10 +82,9 @@ func (d *Dispatcher) refuseReport(ctx context.Context, task *store.Task, fault e
 }
 
 func (d *Dispatcher) strike(ctx context.Context, task *store.Task) error {
-	size := task.Hi - task.Lo
-	completion := store.Completion{Rest: store.Requeue{Piece: (size + 1) / 2}}
+	completion := store.Completion{Rest: store.Requeue{Piece: (task.Items + 1) / 2}}
 	var outcomes []api.Outcome
-	if size == 1 {
+	if task.Items == 1 {
 		if completion.Strikes = task.Strikes + 1; completion.Strikes >= maxStrikes {
 			outcomes = []api.Outcome{{Error: api.Errorf(api.CodeExecutorCrashed, "no executor gave a valid outcome in %d tries", maxStrikes)}}
 		}
@@ -107,33 +105,40 @@ func (d *Dispatcher) handleShed(ctx context.Context, message []byte) ([]byte, er
 	})
 }
 
-func (d *Dispatcher) handleSource(ctx context.Context, id []byte) ([]byte, error) {
+func (d *Dispatcher) handleSource(ctx context.Context, request []byte) ([]byte, error) {
+	id := request[:min(len(request), len(uuid.Nil))]
+	key := string(request[len(id):])
 	return d.withTask(ctx, id, func(task *store.Task) ([]byte, error) {
-		code, err := d.store.Source(ctx, task.TenantID, task.ScriptID)
-		source := wire.Source{Tenant: task.Tenant, Key: taskMessage(task).ScriptKey, Language: task.Language, Limits: task.Limits, Code: code}
+		at := slices.IndexFunc(task.Parts, func(part store.Part) bool {
+			return strings.Contains(key, part.Script.Digest) && partKey(task, &part) == key // the first test is the quick one
+		})
+		if at < 0 { // its items have been shed
+			return nil, nil
+		}
+		code, err := d.store.Source(ctx, task.TenantID, task.Parts[at].ScriptID)
+		source := wire.Source{Tenant: task.Tenant, Key: key, Language: task.Language, Limits: task.Parts[at].Limits, Code: code}
 		return source.Encode(), err
 	})
 }
 
 func (d *Dispatcher) handleTask(ctx context.Context, id []byte) ([]byte, error) {
-	return d.withTask(ctx, id, func(task *store.Task) ([]byte, error) {
-		inputs, err := d.store.Inputs(ctx, task.TenantID, task.Batch, task.Chunk)
-		if err != nil {
-			return nil, err
-		}
-		message := taskMessage(task)
-		message.Inputs, err = wire.SliceInputs(inputs, task.Lo, task.Hi)
+	return answerFrom(ctx, d.store.TaskWithInputs, id, func(task *store.Task) ([]byte, error) {
+		message, err := taskMessage(task, math.MaxInt)
 		return message.Encode(), err
 	})
 }
 
 // withTask answers a request about a task, or with nothing if the task is gone.
 func (d *Dispatcher) withTask(ctx context.Context, id []byte, answer func(*store.Task) ([]byte, error)) ([]byte, error) {
+	return answerFrom(ctx, d.publishedTask, id, answer)
+}
+
+func answerFrom(ctx context.Context, find func(context.Context, uuid.UUID) (*store.Task, error), id []byte, answer func(*store.Task) ([]byte, error)) ([]byte, error) {
 	taskID, err := uuid.FromBytes(id)
 	if err != nil {
 		return nil, fmt.Errorf("read the task's id: %w", err)
 	}
-	task, err := d.publishedTask(ctx, taskID)
+	task, err := find(ctx, taskID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}

@@ -2,7 +2,8 @@ package dispatcher
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"iter"
 
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
@@ -24,12 +25,22 @@ const (
 // complete is the one way in which items get outcomes. It ends a task with the
 // outcomes of its first items, and reports false if another call got there first.
 func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []api.Outcome, c store.Completion) (bool, error) {
-	heads, err := taskHeads(task)
-	if err != nil {
-		return false, err
+	c.Task = task.ID
+	var ledger failureLedger
+	var lastEnvelope []byte
+	for part, outcomes := range byPart(task, outcomes) {
+		heads, err := partHeads(part)
+		if err != nil {
+			return false, err
+		}
+		row := store.NewResults{Script: part.Script.Name}
+		lastEnvelope = record(&row, heads, outcomes)
+		c.Rows = append(c.Rows, row)
+		for i := range outcomes {
+			ledger.note(task.Batch, &heads[i], outcomes[i].Error)
+		}
 	}
-	c.Task, c.Script = task.ID, task.Script.Name
-	lastEnvelope := record(&c, task.Batch, heads, outcomes)
+	c.Failures, c.Mended = ledger.failures, ledger.mended
 	if task.RunsDraft() {
 		c.Failures = nil
 	}
@@ -39,7 +50,7 @@ func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []
 	}
 
 	if len(outcomes) > 0 {
-		d.activity.note(task, &c)
+		d.activity.note(task, c.Total())
 		// A single run that waits here is handed its envelope, and need not read it back.
 		if task.Lane != api.LaneInteractive || !d.watchers.hand(task.Batch, lastEnvelope) {
 			d.watchers.wake(task.Batch)
@@ -56,45 +67,52 @@ func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []
 	return true, nil
 }
 
-func taskHeads(task *store.Task) ([]head, error) {
-	heads, err := decodeHeads(task.Heads, task.Script.Name, task.Script.Version)
+// byPart divides the outcomes of a task's first items among its parts.
+func byPart(task *store.Task, outcomes []api.Outcome) iter.Seq2[*store.Part, []api.Outcome] {
+	return func(yield func(*store.Part, []api.Outcome) bool) {
+		for i, rest := 0, outcomes; len(rest) > 0; i++ {
+			part := &task.Parts[i]
+			count := min(len(rest), part.Hi-part.Lo)
+			if !yield(part, rest[:count]) {
+				return
+			}
+			rest = rest[count:]
+		}
+	}
+}
+
+func partHeads(part *store.Part) ([]head, error) {
+	heads, err := decodeHeads(part.Heads, part.Script.Name, part.Script.Version)
 	if err != nil {
 		return nil, err
 	}
-	if task.Hi > len(heads) {
-		return nil, fmt.Errorf("task %s reaches past its chunk", task.ID)
+	if part.Hi > len(heads) {
+		return nil, errors.New("a task reaches past its chunk")
 	}
-	return heads[task.Lo:task.Hi], nil
+	return heads[part.Lo:part.Hi], nil
 }
 
-// record writes outcomes into c as envelopes, counts, failures and mends, and
-// returns the last envelope.
-func record(c *store.Completion, batch uuid.UUID, heads []head, outcomes []api.Outcome) (envelope []byte) {
-	if len(outcomes) == 0 {
-		return nil
-	}
-	c.First, c.Last = heads[0].index, heads[len(outcomes)-1].index
+// record writes outcomes into row as envelopes and their charge, and returns the last envelope.
+func record(row *store.NewResults, heads []head, outcomes []api.Outcome) (envelope []byte) {
+	row.First, row.Last = heads[0].index, heads[len(outcomes)-1].index
 	size := 1
 	for i := range outcomes {
 		size += 96 + len(heads[i].id) + len(heads[i].script) + wire.OutcomeBytes(&outcomes[i])
 	}
-	c.Envelopes = append(make([]byte, 0, size), envelopesFormat)
+	row.Envelopes = append(make([]byte, 0, size), envelopesFormat)
 
-	var ledger failureLedger
 	for i := range outcomes {
 		h, outcome := &heads[i], &outcomes[i]
 		e := h.envelope(outcome)
 		envelope = e.AppendJSON(envelope[:0])
-		c.Envelopes = frame.AppendBytes(frame.AppendBool(frame.AppendInt(c.Envelopes, h.index), !e.Success), envelope)
-		c.CodeMicros += wire.Microseconds(outcome.CodeMS)
+		row.Envelopes = frame.AppendBytes(frame.AppendBool(frame.AppendInt(row.Envelopes, h.index), !e.Success), envelope)
+		row.CodeMicros += wire.Microseconds(outcome.CodeMS)
 		if e.Success {
-			c.Succeeded++
+			row.Succeeded++
 		} else {
-			c.Failed++
+			row.Failed++
 		}
-		ledger.note(batch, h, outcome.Error)
 	}
-	c.Failures, c.Mended = ledger.failures, ledger.mended
 	return envelope
 }
 

@@ -74,9 +74,13 @@ func (f *fakeExecutor) pull() (*wire.Task, []wire.Input) {
 		if whole := f.ask(wire.SubjectTask, task.ID[:]); len(whole) > 0 {
 			task, err = wire.DecodeTask(whole)
 			require.NoError(f.t, err)
-			inputs, err := wire.DecodeInputs(task.Inputs)
-			require.NoError(f.t, err)
-			return task, inputs
+			var all []wire.Input
+			for _, part := range task.Parts {
+				inputs, err := wire.DecodeInputs(part.Inputs)
+				require.NoError(f.t, err)
+				all = append(all, inputs...)
+			}
+			return task, all
 		}
 	}
 }

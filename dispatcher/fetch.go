@@ -41,30 +41,31 @@ func (d *Dispatcher) handleFetch(ctx context.Context, message []byte) ([]byte, e
 }
 
 func (d *Dispatcher) fetchCaller(ctx context.Context, task *store.Task, fetch *wire.Fetch) (proxy.Caller, error) {
-	heads, err := taskHeads(task)
+	part, position, err := task.PartAt(fetch.Position)
 	if err != nil {
 		return proxy.Caller{}, err
 	}
-	if fetch.Position >= len(heads) {
-		return proxy.Caller{}, store.ErrNotFound
+	heads, err := partHeads(part)
+	if err != nil {
+		return proxy.Caller{}, err
 	}
-	h := &heads[fetch.Position]
+	h := &heads[position]
 	first := h.firstPlace(task.Batch)
 	caller := proxy.Caller{
 		Tenant: task.Tenant, Item: fmt.Sprintf("%s/%d", first.batch, first.index), Sequence: fetch.Sequence, Draft: task.RunsDraft(),
 		Record: func(ctx context.Context, attempt api.FetchAttempt) (func(api.FetchOutcome), error) {
-			return d.audit(context.WithoutCancel(ctx), task, h.index, attempt)
+			return d.audit(context.WithoutCancel(ctx), task, part.Script, h.index, attempt)
 		},
 	}
-	caller.ScriptHosts, caller.TenantHosts, err = d.store.AllowedHosts(ctx, task)
+	caller.ScriptHosts, caller.TenantHosts, err = d.store.AllowedHosts(ctx, task, part.ScriptID)
 	return caller, err
 }
 
 // audit takes a context that outlives the item, whose last attempt counts too.
-func (d *Dispatcher) audit(ctx context.Context, task *store.Task, index int64, attempt api.FetchAttempt) (func(api.FetchOutcome), error) {
+func (d *Dispatcher) audit(ctx context.Context, task *store.Task, script api.ScriptRef, index int64, attempt api.FetchAttempt) (func(api.FetchOutcome), error) {
 	recording, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	id, err := d.store.RecordFetch(recording, task, index, attempt)
+	id, err := d.store.RecordFetch(recording, task, script, index, attempt)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUnaudited, err)
 	}

@@ -98,13 +98,15 @@ func (d *Dispatcher) reasonToNeverRun(task *store.Task) *api.Error {
 
 // giveUp fails all of a task's items. One that was refused keeps its own error.
 func (d *Dispatcher) giveUp(ctx context.Context, task *store.Task, reason *api.Error) error {
-	heads, err := taskHeads(task)
-	if err != nil {
-		return err
-	}
-	outcomes := make([]api.Outcome, len(heads))
-	for i, h := range heads {
-		outcomes[i].Error = cmp.Or(h.refusal, reason)
+	outcomes := make([]api.Outcome, task.Items)
+	for part, outcomes := range byPart(task, outcomes) {
+		heads, err := partHeads(part)
+		if err != nil {
+			return err
+		}
+		for i, h := range heads {
+			outcomes[i].Error = cmp.Or(h.refusal, reason)
+		}
 	}
 	done, err := d.complete(ctx, task, outcomes, store.Completion{Rest: store.Requeue{Piece: wire.MaxTaskItems}})
 	if done && !task.PublishedAt.IsZero() {

@@ -47,22 +47,40 @@ func (d *Dispatcher) scheduleOnce(ctx context.Context, lane api.Lane) (more bool
 // publish waits for no acknowledgement, which would prove nothing: the stream
 // can lose the task a moment later. The sweeper is what makes sure.
 func (d *Dispatcher) publish(task *store.Task) {
-	message := taskMessage(task)
-	if task.Inputs != nil && len(task.Inputs) <= maxStreamedInputs {
-		// If this fails, the executor asks for the inputs, and that reports why.
-		message.Inputs, _ = wire.SliceInputs(task.Inputs, task.Lo, task.Hi)
+	// If this fails, the executor asks for the parts, and that reports why.
+	message, _ := taskMessage(task, maxStreamedInputs)
+	headBytes := 0
+	for i := range task.Parts {
+		task.Parts[i].Inputs = nil
+		headBytes += len(task.Parts[i].Heads)
 	}
-	if task.Inputs = nil; len(task.Heads) <= maxCachedHeads {
+	if headBytes <= maxCachedHeads {
 		d.published.Add(task.ID, task)
 	}
 	d.link.Announce(queueOf(task).Subject(task.ID), message.Encode())
 }
 
-func taskMessage(task *store.Task) *wire.Task {
-	return &wire.Task{
-		ID: task.ID, Batch: task.Batch, Tenant: task.Tenant, Limits: task.Limits, Deadline: task.Deadline, Suspect: task.Suspect,
-		ScriptKey: scriptKey(task.TenantID, task.Language, task.Script.Digest, task.Limits),
+// taskMessage has no parts if their inputs were not read, or a chunk's are larger than maxInputs.
+func taskMessage(task *store.Task, maxInputs int) (*wire.Task, error) {
+	message := &wire.Task{ID: task.ID, Batch: task.Batch, Tenant: task.Tenant, Deadline: task.Deadline, Suspect: task.Suspect}
+	parts := make([]wire.Part, len(task.Parts))
+	for i := range parts {
+		part := &task.Parts[i]
+		if part.Inputs == nil || len(part.Inputs) > maxInputs {
+			return message, nil
+		}
+		inputs, err := wire.SliceInputs(part.Inputs, part.Lo, part.Hi)
+		if err != nil {
+			return message, err
+		}
+		parts[i] = wire.Part{ScriptKey: partKey(task, part), Limits: part.Limits, Inputs: inputs}
 	}
+	message.Parts = parts
+	return message, nil
+}
+
+func partKey(task *store.Task, part *store.Part) string {
+	return scriptKey(task.TenantID, task.Language, part.Script.Digest, part.Limits)
 }
 
 func queueOf(task *store.Task) wire.Queue {

@@ -252,10 +252,11 @@ func (s *submission) start(claimed uuid.UUID) {
 	} else {
 		chunk, script := &b.Chunks[0], s.scripts.byID[b.Chunks[0].ScriptID]
 		d.publish(&store.Task{
-			ID: claimed, TenantID: b.Tenant.ID, Tenant: b.Tenant.Name, Batch: b.ID, Chunk: chunk.First,
-			Hi: chunk.Items, FirstHi: chunk.Items, Lane: b.Lane, Language: chunk.Language,
-			PublishedAt: time.Now(), Deadline: b.Deadline, ScriptID: script.ID, Script: script.ref(),
-			Limits: chunk.Limits, Heads: chunk.Heads, Inputs: chunk.Inputs,
+			ID: claimed, TenantID: b.Tenant.ID, Tenant: b.Tenant.Name, Batch: b.ID, Items: chunk.Items, FirstItems: chunk.Items,
+			Lane: b.Lane, Language: chunk.Language, PublishedAt: time.Now(), Deadline: b.Deadline,
+			Parts: []store.Part{{
+				Hi: chunk.Items, ScriptID: script.ID, Script: script.ref(), Limits: chunk.Limits, Heads: chunk.Heads, Inputs: chunk.Inputs,
+			}},
 		})
 	}
 	d.metrics.accepted.WithLabelValues(b.Tenant.Name, string(b.Lane)).Add(float64(b.Total))

@@ -18,20 +18,24 @@ const (
 	overrunMS = 100
 )
 
-// checkReport finds what no sound executor would send, and caps the charges.
-// Its error quotes nothing from the report, since it is logged.
-func checkReport(report *wire.Report, task *store.Task) error {
-	if sent := task.FirstHi - task.Lo; len(report.Outcomes) > sent {
-		return fmt.Errorf("%d outcomes for %d items", len(report.Outcomes), sent)
+// checkReport finds what no sound executor would send, caps the charges, and returns the
+// outcomes that are still the task's. Its error quotes nothing from the report, since it is logged.
+func checkReport(report *wire.Report, task *store.Task) ([]api.Outcome, error) {
+	if len(report.Outcomes) > task.FirstItems {
+		return nil, fmt.Errorf("%d outcomes for %d items", len(report.Outcomes), task.FirstItems)
 	}
-	for i := range report.Outcomes {
-		o := &report.Outcomes[i]
-		if err := checkOutcome(o, task.Limits); err != nil {
-			return fmt.Errorf("outcome %d: %w", i, err)
+	// What was shed meanwhile belongs to other tasks now.
+	kept := report.Outcomes[:min(len(report.Outcomes), task.Items)]
+	for part, outcomes := range byPart(task, kept) {
+		for i := range outcomes {
+			o := &outcomes[i]
+			if err := checkOutcome(o, part.Limits); err != nil {
+				return nil, fmt.Errorf("an outcome: %w", err)
+			}
+			o.CodeMS, o.Fuel = min(o.CodeMS, float64(part.Limits.TimeoutMS+overrunMS)), min(o.Fuel, part.Limits.Fuel)
 		}
-		o.CodeMS, o.Fuel = min(o.CodeMS, float64(task.Limits.TimeoutMS+overrunMS)), min(o.Fuel, task.Limits.Fuel)
 	}
-	return nil
+	return kept, nil
 }
 
 func checkOutcome(o *api.Outcome, limits api.Limits) error {

@@ -32,13 +32,13 @@ type childRunner struct {
 	decoder *gob.Decoder
 }
 
-func (j *job) openChild(ctx context.Context) (runner, error) {
-	source, err := j.source(ctx)
+func (j *job) openChild(ctx context.Context, part *wire.Part) (runner, error) {
+	source, err := j.source(ctx, part)
 	if err != nil {
 		return nil, err
 	}
 	r := &childRunner{job: j, source: source}
-	if r.releaseMemory, err = j.reserveMemory(ctx); err != nil {
+	if r.releaseMemory, err = j.reserveMemory(ctx, part); err != nil {
 		return nil, err
 	}
 	r.load(ctx)

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -42,8 +43,8 @@ func (e *executor) handle(seat *seat, message jetstream.Msg) {
 	j.fetcher.job = j
 	var err error
 	if j.task, err = wire.DecodeTask(message.Data()); err != nil {
-		// It is redelivered, perhaps to an executor of the version that can read it.
 		e.log.Error().Err(err).Msg("could not read a task")
+		_ = message.Ack() // it may be from before an upgrade; the sweeper publishes it anew
 		return
 	}
 	if metadata, err := message.Metadata(); err == nil {
@@ -105,20 +106,26 @@ func (j *job) askWithin(ctx context.Context, timeout time.Duration, subject stri
 	}
 }
 
-// askAbout asks for a part of the task that did not come with it.
-func (j *job) askAbout(ctx context.Context, subject string) ([]byte, error) {
-	answer, err := j.ask(ctx, subject, j.task.ID[:])
+// askAbout asks for something of the task that did not come with it.
+func (j *job) askAbout(ctx context.Context, subject, detail string) ([]byte, error) {
+	answer, err := j.ask(ctx, subject, slices.Concat(j.task.ID[:], []byte(detail)))
 	if err == nil && len(answer) == 0 {
 		return nil, errTaskGone
 	}
 	return answer, err
 }
 
-func (j *job) inputs(ctx context.Context) ([]wire.Input, error) {
+// input is an item, and the part of the task that says how to run it.
+type input struct {
+	*wire.Input
+	part *wire.Part
+}
+
+func (j *job) inputs(ctx context.Context) (all []input, err error) {
 	task := j.task
 	// A redelivered task may have ended or shrunk since, and a child is costly to start.
-	if task.Inputs == nil || j.deliveries > 1 {
-		answer, err := j.askAbout(ctx, wire.SubjectTask)
+	if task.Parts == nil || j.deliveries > 1 {
+		answer, err := j.askAbout(ctx, wire.SubjectTask, "")
 		if err != nil {
 			return nil, err
 		}
@@ -126,19 +133,29 @@ func (j *job) inputs(ctx context.Context) ([]wire.Input, error) {
 			return nil, err
 		}
 	}
-	return wire.DecodeInputs(task.Inputs)
+	for p := range task.Parts {
+		inputs, err := wire.DecodeInputs(task.Parts[p].Inputs)
+		if err != nil {
+			return nil, err
+		}
+		all = slices.Grow(all, len(inputs))
+		for i := range inputs {
+			all = append(all, input{&inputs[i], &task.Parts[p]})
+		}
+	}
+	return all, nil
 }
 
-func (j *job) source(ctx context.Context) (*wire.Source, error) {
-	answer, err := j.askAbout(ctx, wire.SubjectSource)
+func (j *job) source(ctx context.Context, part *wire.Part) (*wire.Source, error) {
+	answer, err := j.askAbout(ctx, wire.SubjectSource, part.ScriptKey)
 	if err != nil {
 		return nil, err
 	}
 	return wire.DecodeSource(answer)
 }
 
-func (j *job) reserveMemory(ctx context.Context) (release func(), err error) {
-	return j.e.memory[j.queue.Lane].reserve(ctx, j.task.Tenant, j.task.Limits)
+func (j *job) reserveMemory(ctx context.Context, part *wire.Part) (release func(), err error) {
+	return j.e.memory[j.queue.Lane].reserve(ctx, j.task.Tenant, part.Limits)
 }
 
 func (j *job) event(level zerolog.Level) *zerolog.Event {

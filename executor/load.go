@@ -19,11 +19,11 @@ type sourceError struct {
 	asker *job
 }
 
-// openHere loads the task's script into this process, and waits for memory and a CPU.
-func (j *job) openHere(ctx context.Context) (runner, error) {
+// openHere loads a part's script into this process, and waits for memory and a CPU.
+func (j *job) openHere(ctx context.Context, part *wire.Part) (runner, error) {
 	for {
-		script, err := j.e.load(ctx, j.queue.Lane, j.task.ScriptKey, func(ctx context.Context) (*wire.Source, error) {
-			source, err := j.source(ctx)
+		script, err := j.e.load(ctx, j.queue.Lane, part.ScriptKey, func(ctx context.Context) (*wire.Source, error) {
+			source, err := j.source(ctx, part)
 			if err != nil {
 				return nil, sourceError{err, j}
 			}
@@ -32,7 +32,7 @@ func (j *job) openHere(ctx context.Context) (runner, error) {
 		unread, isUnread := errors.AsType[sourceError](err)
 		switch {
 		case err == nil:
-			return j.admit(ctx, script)
+			return j.admit(ctx, part, script)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case !isUnread:
@@ -43,8 +43,8 @@ func (j *job) openHere(ctx context.Context) (runner, error) {
 	}
 }
 
-func (j *job) admit(ctx context.Context, script *engine.Script) (runner, error) {
-	release, err := j.reserveMemory(ctx)
+func (j *job) admit(ctx context.Context, part *wire.Part, script *engine.Script) (runner, error) {
+	release, err := j.reserveMemory(ctx, part)
 	if err != nil {
 		script.Release()
 		return nil, err

@@ -33,7 +33,7 @@ type runner interface {
 // time and a report. With an error there are none.
 func (j *job) run(ctx context.Context) ([]api.Outcome, error) {
 	inputs, err := j.inputs(ctx)
-	if err != nil {
+	if err != nil || len(inputs) == 0 {
 		return nil, err
 	}
 	if j.deliveries > maxDeliveries {
@@ -51,24 +51,34 @@ func (j *job) run(ctx context.Context) ([]api.Outcome, error) {
 		j.event(zerolog.InfoLevel).Uint64("deliveries", j.deliveries).Msg("running a task in a child, since an executor was lost with it")
 		open, slice = j.openChild, childSlice
 	}
-	r, err := open(ctx)
+	return j.runItems(ctx, open, inputs, slice)
+}
+
+type opener func(context.Context, *wire.Part) (runner, error)
+
+func (j *job) runItems(ctx context.Context, open opener, inputs []input, slice time.Duration) ([]api.Outcome, error) {
+	r, err := open(ctx, inputs[0].part)
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	return j.runItems(ctx, r, inputs, slice), nil
-}
-
-func (j *job) runItems(ctx context.Context, r runner, inputs []wire.Input, slice time.Duration) []api.Outcome {
+	defer func() { r.close() }()
 	outcomes := make([]api.Outcome, 0, len(inputs))
 	progress := progress{end: len(inputs)}
+	defer progress.finish()
 	if len(inputs) > 1 {
 		defer time.AfterFunc(slice, func() { j.endSlice(&progress) }).Stop()
 	}
 	var item runtimes.Item
 	for bytes := 0; bytes < wire.MaxTaskBytes && j.e.pulling.Err() == nil && ctx.Err() == nil && progress.startNext(); {
-		in := &inputs[len(outcomes)]
-		item = runtimes.Item{Data: in.Data, Context: in.Context, Limits: j.task.ItemLimits(in), Now: in.Now, Seed: in.Seed, Index: in.Index}
+		in := inputs[len(outcomes)]
+		if len(outcomes) > 0 && in.part != inputs[len(outcomes)-1].part {
+			r.close()
+			if r, err = open(ctx, in.part); err != nil {
+				r = failingRunner{}
+				break // the task that is made of the rest tries again
+			}
+		}
+		item = runtimes.Item{Data: in.Data, Context: in.Context, Limits: in.part.ItemLimits(in.Input), Now: in.Now, Seed: in.Seed, Index: in.Index}
 		j.fetcher.position, j.fetcher.sequence = len(outcomes), 0
 		outcome := r.run(ctx, &item)
 		if outcome.Error != nil && outcome.Error.Code == api.CodeCancelled {
@@ -77,8 +87,7 @@ func (j *job) runItems(ctx context.Context, r runner, inputs []wire.Input, slice
 		outcomes = append(outcomes, outcome)
 		bytes += wire.OutcomeBytes(&outcome)
 	}
-	progress.finish()
-	return outcomes
+	return outcomes, nil
 }
 
 // endSlice makes the running item the task's last. If that item takes its time,

@@ -4,7 +4,7 @@ package migrations
 import "embed"
 
 // Files are applied once each, in the order of their names. A file that has
-// been released is never changed.
+// been released is never changed under its number.
 //
 //go:embed *.sql
 var Files embed.FS

@@ -63,7 +63,8 @@ func (s *Store) Accept(ctx context.Context, b *NewBatch) (Accepted, error) {
 	var batch, claimed [16]byte
 	err := s.pool.QueryRow(ctx, `
 		select verdict, batch, coalesce(published, '00000000-0000-0000-0000-000000000000') from accept_batch(
-			$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`,
+			$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
+			$21, $22, $23, $24, $25, $26, $27)`,
 		args...).Scan(&verdict, &batch, &claimed)
 	switch verdict {
 	case "conflict":
@@ -94,7 +95,7 @@ func (s *Store) Stage(ctx context.Context, b *NewBatch) error {
 			return ErrUploadExpired
 		}
 		// This commit is flushed: were it lost in a crash, a later one could hide the gap.
-		_, err = tx.Exec(ctx, `select insert_chunks($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, chunkArgs(b)...)
+		_, err = tx.Exec(ctx, `select insert_chunks($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`, chunkArgs(b)...)
 		return err
 	})
 	return wrap("stage chunks", err)
@@ -137,16 +138,17 @@ func (s *Store) dropUploads(ctx context.Context, condition string, arg any) erro
 // chunkArgs are the parameters of insert_chunks.
 func chunkArgs(b *NewBatch) []any {
 	var (
-		first, last, scripts []int64
-		languages            []string
-		limits               []api.Limits
-		items                []int32
-		heads, inputs        [][]byte
+		first, last, scripts, leaders []int64
+		languages                     []string
+		limits                        []api.Limits
+		items, starts                 []int32
+		heads, inputs                 [][]byte
 	)
 	for _, c := range b.Chunks {
 		first, last, scripts = append(first, c.First), append(last, c.Last), append(scripts, c.ScriptID)
 		languages, limits = append(languages, string(c.Language)), append(limits, c.Limits)
 		items, heads, inputs = append(items, int32(c.Items)), append(heads, c.Heads), append(inputs, c.Inputs)
+		leaders, starts = append(leaders, c.Leader), append(starts, int32(c.Start))
 	}
-	return []any{[16]byte(b.ID), b.Tenant.ID, first, last, scripts, languages, limits, items, heads, inputs}
+	return []any{[16]byte(b.ID), b.Tenant.ID, first, last, scripts, languages, limits, items, heads, inputs, leaders, starts}
 }

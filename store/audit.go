@@ -12,22 +12,22 @@ import (
 	"github.com/petri-run/petri/api"
 )
 
-// AllowedHosts reads the lists of an unfinished task's script and tenant, as they are now.
-func (s *Store) AllowedHosts(ctx context.Context, task *Task) (script, tenant []string, err error) {
+// AllowedHosts reads the lists of a script and of an unfinished task's tenant, as they are now.
+func (s *Store) AllowedHosts(ctx context.Context, task *Task, scriptID int64) (script, tenant []string, err error) {
 	err = s.pool.QueryRow(ctx, `
 		select s.allow_hosts, n.allow_hosts from tasks t, scripts s, tenants n
-		where t.id = $1 and s.id = $2 and n.id = t.tenant_id`, task.ID, task.ScriptID).Scan(&script, &tenant)
+		where t.id = $1 and s.id = $2 and n.id = t.tenant_id`, task.ID, scriptID).Scan(&script, &tenant)
 	return script, tenant, wrap("read allowed hosts", err)
 }
 
 // RecordFetch adds an attempt to the audit, durably, and returns its id.
-func (s *Store) RecordFetch(ctx context.Context, task *Task, index int64, a api.FetchAttempt) (uuid.UUID, error) {
+func (s *Store) RecordFetch(ctx context.Context, task *Task, script api.ScriptRef, index int64, a api.FetchAttempt) (uuid.UUID, error) {
 	id, err := uuid.NewV7()
 	if err == nil {
 		_, err = s.pool.Exec(ctx, `
 			insert into fetches (tenant_id, id, at, batch_id, item, script, version, method, url, host, allowed, reason)
 			values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-			task.TenantID, id, time.Unix(id.Time().UnixTime()).Truncate(time.Millisecond), task.Batch, index, task.Script.Name, task.Script.Version,
+			task.TenantID, id, time.Unix(id.Time().UnixTime()).Truncate(time.Millisecond), task.Batch, index, script.Name, script.Version,
 			a.Method, a.URL, a.Host, a.Allowed, a.Reason)
 	}
 	return id, wrap("record fetch", err)

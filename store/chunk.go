@@ -26,6 +26,10 @@ type Chunk struct {
 	Limits        api.Limits
 	Items         int
 	Heads, Inputs []byte
+	// Start, if not 0, is how many items come before this chunk's in the tasks of
+	// the chunk whose first index is Leader.
+	Start  int
+	Leader int64
 }
 
 // ChunkHeads is what identifies the items of a stored chunk.

@@ -21,8 +21,8 @@ func (s *Store) CreateDraft(ctx context.Context, tenantID int64, batch uuid.UUID
 	return draft, wrap("store draft", err)
 }
 
-// RunsDraft reports whether the task's script is a draft.
-func (t *Task) RunsDraft() bool { return t.ScriptID != 0 && t.Script.Version == 0 }
+// RunsDraft reports whether the task's script is a draft, which has a batch to itself.
+func (t *Task) RunsDraft() bool { return t.Parts[0].ScriptID != 0 && t.Parts[0].Script.Version == 0 }
 
 // DropDraft deletes a draft and its batch, unless that is unfinished. Usage stays.
 func (s *Store) DropDraft(ctx context.Context, batch uuid.UUID) error {

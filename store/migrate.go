@@ -28,7 +28,7 @@ func migrate(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	for _, name := range applied {
-		if !slices.Contains(names, name) {
+		if name > slices.Max(names) {
 			return fmt.Errorf("a newer Petri has migrated this database (%s); upgrade this one", name)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// ResultRow is the envelopes of one [Completion].
+// ResultRow is the envelopes of one [NewResults].
 type ResultRow struct {
 	First     int64
 	Envelopes []byte

@@ -115,9 +115,9 @@ func TestAnUploadThatWasDroppedCannotBeAcceptedInPart(t *testing.T) {
 
 func TestTheAuditPagesAndExpires(t *testing.T) {
 	s, tenant, _ := open(t)
-	task := &store.Task{TenantID: tenant.ID, Script: api.ScriptRef{Name: "a", Version: 1}}
+	task := &store.Task{TenantID: tenant.ID}
 	for index := range int64(5) {
-		_, err := s.RecordFetch(t.Context(), task, index, api.FetchAttempt{Host: fmt.Sprint("host", index%2)})
+		_, err := s.RecordFetch(t.Context(), task, api.ScriptRef{Name: "a", Version: 1}, index, api.FetchAttempt{Host: fmt.Sprint("host", index%2)})
 		require.NoError(t, err)
 	}
 	var indexes []int64

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/google/uuid"
@@ -10,18 +12,16 @@ import (
 	"github.com/petri-run/petri/api"
 )
 
-// Task is the items from Lo up to Hi of a chunk, which have no outcome yet.
+// Task is items of a batch that have no outcome yet: a run of one chunk, or of a pack of chunks.
 type Task struct {
 	ID       uuid.UUID
 	TenantID int64
 	Tenant   string
 	Batch    uuid.UUID
-	// Chunk is the first index of the chunk.
-	Chunk  int64
-	Lo, Hi int
-	// FirstHi is what Hi was before any items were shed.
-	FirstHi int
-	Lane    api.Lane
+	// Items is how many it has, and FirstItems how many it had before any were shed.
+	Items, FirstItems int
+	Parts             []Part
+	Lane              api.Lane
 	// Language is empty if the items were refused.
 	Language api.Language
 	Suspect  bool
@@ -33,22 +33,56 @@ type Task struct {
 	Cancelled   bool
 	// OverQuota says that the tenant has spent its monthly quota.
 	OverQuota bool
-	ScriptID  int64
-	Script    api.ScriptRef
-	Limits    api.Limits
-	// Heads and Inputs are the whole chunk's. Only [Store.Claim] reads Inputs.
+}
+
+// Part is a task's items in one chunk, at the positions from Lo up to Hi.
+type Part struct {
+	Lo, Hi   int
+	ScriptID int64
+	Script   api.ScriptRef
+	Limits   api.Limits
+	// Heads and Inputs are the whole chunk's. Inputs is nil unless it was asked for.
 	Heads, Inputs []byte
 }
 
-const taskColumns = `id, tenant_id, tenant, batch_id, chunk, lo, hi, first_hi, lane, language, suspect, strikes,
-	published_at, deadline, cancelled, over_quota, script_id, script, version, digest, limits, heads`
+// PartAt finds the task's item at a position, and returns where that is in its part.
+func (t *Task) PartAt(position int) (*Part, int, error) {
+	for i := range t.Parts {
+		part := &t.Parts[i]
+		if position < part.Hi-part.Lo {
+			return part, position, nil
+		}
+		position -= part.Hi - part.Lo
+	}
+	return nil, 0, wrap("find item", ErrNotFound)
+}
 
-func scanTask(row pgx.Row) (*Task, error) {
-	var t Task
+// readTasks takes a source with the rows of task_details, in order by task and start,
+// whose arguments begin at $2. It reads the inputs of chunks of at most maxInputBytes.
+func (s *Store) readTasks(ctx context.Context, maxInputBytes int, source string, args ...any) (tasks []*Task, err error) {
+	rows, err := query(ctx, s, scanTaskPart, `
+		select id, tenant_id, tenant, batch_id, hi - lo, first_hi - lo, lane, language, suspect, strikes,
+			published_at, deadline, cancelled, over_quota, greatest(lo - start, 0), least(hi - start, items),
+			script_id, script, version, digest, limits, heads, case when octet_length(inputs) <= $1 then inputs end
+		from `+source, append([]any{maxInputBytes}, args...)...)
+	for _, row := range rows {
+		if last := len(tasks) - 1; last >= 0 && tasks[last].ID == row.ID {
+			tasks[last].Parts = append(tasks[last].Parts, row.Parts...)
+		} else {
+			tasks = append(tasks, row)
+		}
+	}
+	return tasks, err
+}
+
+// scanTaskPart reads a task with one of its parts.
+func scanTaskPart(row pgx.Row) (*Task, error) {
+	t := Task{Parts: make([]Part, 1)}
+	p := &t.Parts[0]
 	var published, deadline *time.Time
-	err := row.Scan((*[16]byte)(&t.ID), &t.TenantID, &t.Tenant, (*[16]byte)(&t.Batch), &t.Chunk, &t.Lo, &t.Hi, &t.FirstHi,
+	err := row.Scan((*[16]byte)(&t.ID), &t.TenantID, &t.Tenant, (*[16]byte)(&t.Batch), &t.Items, &t.FirstItems,
 		&t.Lane, &t.Language, &t.Suspect, &t.Strikes, &published, &deadline, &t.Cancelled, &t.OverQuota,
-		&t.ScriptID, &t.Script.Name, &t.Script.Version, &t.Script.Digest, &t.Limits, &t.Heads, &t.Inputs)
+		&p.Lo, &p.Hi, &p.ScriptID, &p.Script.Name, &p.Script.Version, &p.Script.Digest, &p.Limits, &p.Heads, &p.Inputs)
 	t.PublishedAt, t.Deadline = timeOrZero(published), timeOrZero(deadline)
 	return &t, err
 }
@@ -71,16 +105,24 @@ func (s *Store) Claim(ctx context.Context, lane api.Lane, windows map[api.Langua
 	if len(languages) == 0 {
 		return nil, nil
 	}
-	tasks, err := query(ctx, s, scanTask, `
-		select `+taskColumns+`, case when octet_length(inputs) <= $6 then inputs end from claim_tasks($1, $2, $3, $4, $5)`,
-		lane, languages, sizes, shares, limit, maxInputBytes)
+	tasks, err := s.readTasks(ctx, maxInputBytes, `claim_tasks($2, $3, $4, $5, $6)`, lane, languages, sizes, shares, limit)
 	return tasks, wrap("claim tasks", err)
 }
 
 // Task reads a task that is still unfinished.
-func (s *Store) Task(ctx context.Context, id uuid.UUID) (*Task, error) {
-	task, err := scanTask(s.pool.QueryRow(ctx, `select `+taskColumns+`, null::bytea from task_details where id = $1`, id))
-	return task, wrap("find task", err)
+func (s *Store) Task(ctx context.Context, id uuid.UUID) (*Task, error) { return s.task(ctx, id, 0) }
+
+// TaskWithInputs is Task with the inputs, whatever their size.
+func (s *Store) TaskWithInputs(ctx context.Context, id uuid.UUID) (*Task, error) {
+	return s.task(ctx, id, math.MaxInt32)
+}
+
+func (s *Store) task(ctx context.Context, id uuid.UUID, maxInputBytes int) (*Task, error) {
+	tasks, err := s.readTasks(ctx, maxInputBytes, `task_details where id = $2 order by start`, id)
+	if len(tasks) == 0 {
+		return nil, wrap("find task", cmp.Or(err, ErrNotFound))
+	}
+	return tasks[0], nil
 }
 
 // TaskQuery selects up to Limit tasks. It needs Batch, Languages or both.
@@ -92,13 +134,12 @@ type TaskQuery struct {
 
 // Tasks lists the tasks of a batch. Without one, it lists waiting tasks only.
 func (s *Store) Tasks(ctx context.Context, q TaskQuery) ([]*Task, error) {
-	var c conditions
+	c := conditions{args: []any{nil}} // $1 is readTasks's own
 	c.addIf(q.Batch != uuid.Nil, `batch_id = ?`, q.Batch)
 	c.addIf(q.Batch == uuid.Nil, `published_at is null`)
 	c.addIf(q.Languages != nil, `language = any (?)`, q.Languages)
-	sql := `select ` + taskColumns + `, null::bytea from task_details
-		where id = any (array(select id from tasks` + c.where() + `limit ` + c.param(q.Limit) + `))`
-	tasks, err := query(ctx, s, scanTask, sql, c.args...)
+	source := `task_details where id = any (array(select id from tasks` + c.where() + `limit ` + c.param(q.Limit) + `)) order by id, start`
+	tasks, err := s.readTasks(ctx, 0, source, c.args[1:]...)
 	return tasks, wrap("list tasks", err)
 }
 
@@ -118,64 +159,4 @@ func (s *Store) Published(ctx context.Context) ([]PublishedTask, error) {
 		return t, err
 	}, `select id, lane, language, now() - published_at from tasks where published_at is not null`)
 	return tasks, wrap("list published tasks", err)
-}
-
-// Requeue says how to make new tasks of the items that a task leaves over.
-type Requeue struct {
-	// Piece is the most items in one new task.
-	Piece   int
-	Suspect bool
-}
-
-// Shed leaves a task its first keep items, and requeues the others.
-func (s *Store) Shed(ctx context.Context, task uuid.UUID, keep int, rest Requeue) error {
-	_, err := s.pool.Exec(ctx, `select shed_task($1, $2, $3, $4)`, task, keep, rest.Piece, rest.Suspect)
-	return wrap("shed items", err)
-}
-
-// Completion ends a task with the outcomes of its first items, or of none.
-type Completion struct {
-	Task uuid.UUID
-	Rest Requeue
-	// Strikes is for the requeued items.
-	Strikes int
-	// Script is the name that is charged, and Runtime what ran it.
-	Script, Runtime   string
-	Succeeded, Failed int
-	CodeMicros        int64
-	// First and Last are the indexes of the first and last envelope.
-	First, Last int64
-	Envelopes   []byte
-	Failures    []Failure
-	// Mended are the originals of the replayed items that succeeded.
-	Mended []Originals
-}
-
-// Completed says what a [Completion] changed.
-type Completed struct {
-	// Stored is false, and nothing changed, if the task is gone or has shrunk.
-	Stored bool
-	// Finished says that these were the batch's last items.
-	Finished bool
-	// MoreWaiting says that the task's queue has tasks to claim.
-	MoreWaiting bool
-}
-
-// Complete stores outcomes and their charge. Of all calls for one task, one does so.
-func (s *Store) Complete(ctx context.Context, c *Completion) (Completed, error) {
-	var failures, mended any
-	if len(c.Failures) > 0 {
-		failures = c.Failures
-	}
-	if len(c.Mended) > 0 {
-		mended = c.Mended
-	}
-	var done Completed
-	err := s.pool.QueryRow(ctx, `select * from complete_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-		[16]byte(c.Task), c.Rest.Piece, c.Rest.Suspect, c.Strikes, c.Script, c.Runtime, c.Succeeded, c.Failed, c.CodeMicros,
-		c.First, c.Last, c.Envelopes, failures, mended).Scan(&done.Stored, &done.Finished, &done.MoreWaiting)
-	if err != nil {
-		return Completed{}, wrap("complete task", err)
-	}
-	return done, nil
 }

@@ -25,7 +25,7 @@ func FuzzFrames(f *testing.F) {
 	_, list := sampleInputs()
 	failure := api.Errorf(api.CodeTimeout, "late")
 	for _, message := range []interface{ Encode() []byte }{
-		&wire.Task{ID: uuid.Max, Tenant: "t", Inputs: list},
+		&wire.Task{ID: uuid.Max, Tenant: "t", Parts: []wire.Part{{Inputs: list}}},
 		&wire.Source{Language: api.R, Code: []byte("1")},
 		&wire.Report{Task: uuid.Max, Outcomes: []api.Outcome{{Output: []byte("1"), CodeMS: 1, Logs: []string{"a"}}, {Error: failure}}},
 		wire.Verdict{Error: failure},

@@ -35,7 +35,7 @@ func (r Role) peer() Role {
 const (
 	SubjectReport = "petri.dispatcher.report" // a Report
 	SubjectShed   = "petri.dispatcher.shed"   // a Shed
-	SubjectSource = "petri.dispatcher.source" // a task's id; the answer is a Source, or empty if the task is gone
+	SubjectSource = "petri.dispatcher.source" // a task's id and then a script's key; the answer is a Source, or empty if the task is gone
 	SubjectTask   = "petri.dispatcher.task"   // a task's id; the answer is the whole Task, or empty
 	SubjectFetch  = "petri.dispatcher.fetch"  // a Fetch; the answer is a Fetched, or empty
 )

@@ -11,54 +11,68 @@ import (
 )
 
 // Version is the first byte of every message.
-const Version = 1
+const Version = 2
 
 // Bounds on a task and on its report. One item may exceed the bytes by itself.
 // A task costs Postgres as much as a hundred small items cost an executor.
 const (
 	MaxTaskItems = 2048
 	MaxTaskBytes = 512 << 10
+	MaxTaskParts = 128
 )
 
-// Task is a run of items that share a script.
+// Task is a run of one tenant's items in one language.
 type Task struct {
 	ID, Batch uuid.UUID
 	Tenant    string
-	// ScriptKey is the same for tasks that may share a loaded script.
-	ScriptKey string
-	Limits    api.Limits
 	// Deadline, if set, is when work on the task must stop.
 	Deadline time.Time
 	// Suspect says that one of the items may have killed an executor.
 	Suspect bool
-	// Inputs is a list for [DecodeInputs]. If it is too large for the stream it
-	// is left out, and the executor asks on [SubjectTask].
+	// Parts are left out if they are too large for the stream, and the executor
+	// asks on [SubjectTask].
+	Parts []Part
+}
+
+// Part is a run of a task's items that share a script.
+type Part struct {
+	// ScriptKey is the same for parts that may share a loaded script.
+	ScriptKey string
+	Limits    api.Limits
+	// Inputs is a list for [DecodeInputs].
 	Inputs []byte
 }
 
 // Encode returns the task as a message.
 func (t *Task) Encode() []byte {
-	b := append(make([]byte, 0, 256+len(t.Inputs)), Version)
-	b = frame.AppendBytes(frame.AppendBytes(b, t.ID[:]), t.Batch[:])
-	b = frame.AppendBytes(frame.AppendBytes(b, t.Tenant), t.ScriptKey)
-	b = frame.AppendInt(appendLimits(b, t.Limits), t.Deadline.UnixMicro())
-	return frame.AppendBytes(frame.AppendBool(b, t.Suspect), t.Inputs)
+	size := 256
+	for _, part := range t.Parts {
+		size += 64 + len(part.ScriptKey) + len(part.Inputs)
+	}
+	b := append(make([]byte, 0, size), Version)
+	b = frame.AppendBytes(frame.AppendBytes(frame.AppendBytes(b, t.ID[:]), t.Batch[:]), t.Tenant)
+	b = frame.AppendBool(frame.AppendInt(b, t.Deadline.UnixMicro()), t.Suspect)
+	b = frame.AppendInt(b, int64(len(t.Parts)))
+	for _, part := range t.Parts {
+		b = frame.AppendBytes(appendLimits(frame.AppendBytes(b, part.ScriptKey), part.Limits), part.Inputs)
+	}
+	return b
 }
 
-// DecodeTask reads a message. Inputs points into it.
+// DecodeTask reads a message, into which the inputs point.
 func DecodeTask(message []byte) (*Task, error) {
 	r := frame.NewReader(message, Version)
-	t := &Task{
-		ID: r.ID(), Batch: r.ID(), Tenant: r.Text(), ScriptKey: r.Text(), Limits: readLimits(&r),
-		Deadline: time.UnixMicro(r.Int()).UTC(), Suspect: r.Bool(), Inputs: r.Bytes(),
+	t := &Task{ID: r.ID(), Batch: r.ID(), Tenant: r.Text(), Deadline: time.UnixMicro(r.Int()).UTC(), Suspect: r.Bool()}
+	for range r.Count(MaxTaskParts) {
+		t.Parts = append(t.Parts, Part{ScriptKey: r.Text(), Limits: readLimits(&r), Inputs: r.Bytes()})
 	}
 	return t, finish(&r, "task")
 }
 
-// ItemLimits are the task's limits under an item's own timeout. Fuel that
+// ItemLimits are the part's limits under an item's own timeout. Fuel that
 // followed from the time limit shrinks with it.
-func (t *Task) ItemLimits(in *Input) api.Limits {
-	limits := t.Limits
+func (p *Part) ItemLimits(in *Input) api.Limits {
+	limits := p.Limits
 	if in.TimeoutMS > 0 && in.TimeoutMS < limits.TimeoutMS {
 		if limits.Fuel == limits.TimeoutMS*api.FuelPerMS {
 			limits.Fuel = in.TimeoutMS * api.FuelPerMS

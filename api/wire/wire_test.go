@@ -72,7 +72,9 @@ func requireCodec[T interface{ Encode() []byte }](t *testing.T, value T, decode 
 func TestMessagesRoundTripAndSurviveDamage(t *testing.T) {
 	_, list := sampleInputs()
 	limits, failure := api.Limits{}.WithDefaults(), &api.Error{Code: api.CodeRuntimeUnavailable, Message: "m", Line: 3, Stack: "s", Retryable: true}
-	requireCodec(t, &wire.Task{ID: uuid.New(), Batch: uuid.New(), Tenant: "t", ScriptKey: "k", Limits: limits, Suspect: true, Inputs: list}, wire.DecodeTask)
+	requireCodec(t, &wire.Task{ID: uuid.New(), Batch: uuid.New(), Tenant: "t", Suspect: true, Parts: []wire.Part{
+		{ScriptKey: "k", Limits: limits, Inputs: list}, {ScriptKey: "l", Inputs: list},
+	}}, wire.DecodeTask)
 	requireCodec(t, &wire.Source{Tenant: "t", Key: "k", Language: api.R, Limits: limits, Code: []byte("\x00")}, wire.DecodeSource)
 	requireCodec(t, &wire.Report{Task: uuid.New(), Runtime: "r", Outcomes: []api.Outcome{
 		{Output: []byte("1"), CodeMS: 0.029, Fuel: 7, Logs: []string{"", "a"}, Warnings: []string{"w"}}, {Error: failure},
@@ -86,7 +88,7 @@ func TestMessagesRoundTripAndSurviveDamage(t *testing.T) {
 }
 
 func TestAnItemsTimeoutOnlyLowersItsLimits(t *testing.T) {
-	usual, explicit := wire.Task{Limits: api.Limits{}.WithDefaults()}, wire.Task{Limits: api.Limits{Fuel: 9}.WithDefaults()}
+	usual, explicit := wire.Part{Limits: api.Limits{}.WithDefaults()}, wire.Part{Limits: api.Limits{Fuel: 9}.WithDefaults()}
 	assert.Equal(t, api.Limits{TimeoutMS: 10}.WithDefaults(), usual.ItemLimits(&wire.Input{TimeoutMS: 10}))
 	assert.Equal(t, usual.Limits, usual.ItemLimits(&wire.Input{TimeoutMS: api.MaxTimeoutMS}))
 	assert.Equal(t, api.Limits{TimeoutMS: 10, Fuel: 9}.WithDefaults(), explicit.ItemLimits(&wire.Input{TimeoutMS: 10}))

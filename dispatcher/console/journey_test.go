@@ -95,8 +95,8 @@ func TestFromAFailingBatchThroughAFixToItsReplay(t *testing.T) {
 	b.see(".notice", "mended 2 of 2 failures")
 	require.EqualValues(t, 1, stack.Get[api.FailureList](s.Caller, "/v1/failures").Total, "only the item with no script is left")
 
-	task := &store.Task{TenantID: s.Caller.Tenant.ID, Batch: uuid.MustParse(batch.ID), Script: api.ScriptRef{Name: "price", Version: 1}}
-	_, err := s.Store.RecordFetch(t.Context(), task, 0, api.FetchAttempt{Method: markup, URL: markup, Host: markup, Reason: markup})
+	task := &store.Task{TenantID: s.Caller.Tenant.ID, Batch: uuid.MustParse(batch.ID)}
+	_, err := s.Store.RecordFetch(t.Context(), task, api.ScriptRef{Name: "price", Version: 1}, 0, api.FetchAttempt{Method: markup, URL: markup, Host: markup, Reason: markup})
 	require.NoError(t, err)
 	b.click("nav", "Audit")
 	b.seeAsText("td .mono", "td p.muted")

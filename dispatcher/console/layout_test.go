@@ -153,13 +153,13 @@ func (s *site) inventHistory(batch api.Batch) {
 		     lateral (select ((3 + sin(d * n) + cos(d / 3.0)) * 200000 / n / n)::bigint as items) counted`, tenant)
 	require.NoError(s.t, err)
 
-	task := &store.Task{TenantID: tenant, Batch: uuid.MustParse(batch.ID), Script: api.ScriptRef{Name: "price", Version: 2}}
+	task := &store.Task{TenantID: tenant, Batch: uuid.MustParse(batch.ID)}
 	for i, outcome := range []api.FetchOutcome{{Status: 200, Bytes: 1840, DurationMS: 41, Address: "192.0.2.7:443"}, {}, {Error: "no answer within 10 s"}} {
 		attempt := api.FetchAttempt{Method: "GET", URL: "https://rates.example/v2/latest?base=", Host: "rates.example", Allowed: i != 1}
 		if !attempt.Allowed {
 			attempt.Reason = "the host is not on the tenant's list"
 		}
-		id, err := s.Store.RecordFetch(ctx, task, int64(i), attempt)
+		id, err := s.Store.RecordFetch(ctx, task, api.ScriptRef{Name: "price", Version: 2}, int64(i), attempt)
 		require.NoError(s.t, err)
 		require.NoError(s.t, s.Store.FinishFetch(ctx, tenant, id, outcome))
 	}

@@ -161,7 +161,7 @@ func timeMetering(ctx context.Context, url string) (time.Duration, error) {
 		return 0, err
 	}
 	times, err := timeEach(1000, func() error {
-		_, err := conn.Exec(ctx, `select quota_is_spent(0, 1), meter(0, 'bulk', 'of no tenant', 1, 0, 1)`)
+		_, err := conn.Exec(ctx, `select quota_is_spent(0, 1), add_to_backlog(0, 'bulk', 0, 1), meter(0, '{of no tenant}', '{1}', '{0}', '{1}')`)
 		return err
 	})
 	if err != nil {

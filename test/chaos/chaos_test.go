@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 	"testing"
@@ -39,8 +40,10 @@ func TestEveryItemHasOneOutcomeAndOneCharge(t *testing.T) {
 	for _, tenant := range []string{"one", "two"} {
 		petri := c.newTenant(t, tenant)
 		for name, spec := range scripts {
-			_, err := petri.Push(t.Context(), name, spec)
-			require.NoError(t, err)
+			for n := range copies {
+				_, err := petri.Push(t.Context(), fmt.Sprint(name, n), spec)
+				require.NoError(t, err)
+			}
 		}
 		ledgers = append(ledgers, &ledger{petri: petri, tally: &tally, batches: map[string][]api.Envelope{}})
 	}

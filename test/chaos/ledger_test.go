@@ -26,6 +26,9 @@ var scripts = map[string]api.ScriptSpec{
 	"rule": {Language: api.JSONLogic, Source: `{"var": "n"}`},
 }
 
+// copies is how many names each script has. They are enough for small chunks to share tasks.
+const copies = 21
+
 // padding makes an item and its result larger than a NATS message.
 var padding = strings.Repeat("x", 1200_000)
 
@@ -40,7 +43,7 @@ func item(n int) (script, data, output, message string) {
 	case n%9973 == 1:
 		data, output = fmt.Sprintf(`{"n":%d,"pad":"%s"}`, n, padding), fmt.Sprintf(`[%d,"%s"]`, n, padding)
 	}
-	return script, data, output, message
+	return fmt.Sprint(script, n%copies), data, output, message
 }
 
 func checkEnvelope(n, index int, got api.Envelope) error {

@@ -1,4 +1,11 @@
 -- The queue's transactions are functions, so that each takes one round trip.
+-- This file holds no data. To change it, give it the next number: it replaces what
+-- its earlier forms made.
+
+drop function if exists claim_tasks, accept_batch, complete_task, shed_task, requeue_rest, mend_failures, next_turn,
+    meter, add_to_backlog, backlog_is_full, insert_chunks;
+drop view if exists task_details;
+drop function if exists quota_is_spent, month_code_us, this_month;
 
 create function this_month() returns date language sql stable as $$
     select date_trunc('month', now() at time zone 'UTC')::date
@@ -14,26 +21,32 @@ create function quota_is_spent(p_tenant bigint, p_quota_ms bigint) returns boole
     select case when p_quota_ms = 0 then false else month_code_us(p_tenant) / 1000 >= p_quota_ms end
 $$;
 
+-- A row for each chunk that holds items of a task.
 create view task_details as
-select t.id, t.tenant_id, n.name as tenant, t.batch_id, t.chunk, t.lo, t.hi, t.first_hi, t.lane, t.language,
+select t.id, t.tenant_id, n.name as tenant, t.batch_id, t.lo, t.hi, t.first_hi, t.lane, t.language,
        t.suspect, t.strikes, t.published_at, b.deadline, b.cancelled, quota_is_spent(n.id, n.monthly_code_ms) as over_quota,
        coalesce(s.id, 0) as script_id, coalesce(s.name, '') as script, coalesce(s.version, 0) as version,
-       coalesce(s.digest, '') as digest, c.limits, c.heads, c.inputs
+       coalesce(s.digest, '') as digest, c.start, c.items, c.limits, c.heads, c.inputs
 from tasks t
 join tenants n on n.id = t.tenant_id
 join batches b on b.id = t.batch_id
-join chunks c on c.batch_id = t.batch_id and c.first_index = t.chunk
+join lateral (
+    select * from chunks where batch_id = t.batch_id and first_index = t.chunk
+    union all
+    select * from chunks where batch_id = t.batch_id and leader = t.chunk and start < t.hi
+) c on c.start + c.items > t.lo
 left join scripts s on s.id = c.script_id;
 
 create function insert_chunks(
     p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
-    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[]
+    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[], p_leader bigint[], p_start integer[]
 ) returns void language plpgsql as $$
 begin
-    insert into chunks (batch_id, tenant_id, first_index, last_index, script_id, language, limits, items, heads, inputs)
-    select p_batch, p_tenant, c.first, c.last, nullif(c.script, 0), c.language, c.limits, c.items, c.heads, c.inputs
-    from unnest(p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs)
-        as c (first, last, script, language, limits, items, heads, inputs);
+    insert into chunks (batch_id, tenant_id, first_index, last_index, script_id, language, limits, items, heads, inputs, leader, start)
+    select p_batch, p_tenant, c.first, c.last, nullif(c.script, 0), c.language, c.limits, c.items, c.heads, c.inputs,
+           case when c.start > 0 then c.leader end, c.start
+    from unnest(p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs, p_leader, p_start)
+        as c (first, last, script, language, limits, items, heads, inputs, leader, start);
 end
 $$;
 
@@ -57,13 +70,14 @@ begin
 end
 $$;
 
--- Takes finished items off the backlog, and charges for them.
-create function meter(p_tenant bigint, p_lane text, p_script text, p_succeeded integer, p_failed integer, p_code_us bigint)
+-- Charges scripts for their finished items.
+create function meter(p_tenant bigint, p_scripts text[], p_succeeded integer[], p_failed integer[], p_code_us bigint[])
 returns void language plpgsql as $$
 begin
-    perform add_to_backlog(p_tenant, p_lane, -(p_succeeded + p_failed), p_code_us);
     insert into usage as u (tenant_id, day, script, shard, succeeded, failed, code_us)
-    values (p_tenant, (now() at time zone 'UTC')::date, p_script, pg_backend_pid() % 8, p_succeeded, p_failed, p_code_us)
+    select p_tenant, (now() at time zone 'UTC')::date, script, pg_backend_pid() % 8, sum(succeeded), sum(failed), sum(code_us)
+    from unnest(p_scripts, p_succeeded, p_failed, p_code_us) as c (script, succeeded, failed, code_us)
+    group by script order by script
     on conflict (tenant_id, day, script, shard) do update set
         succeeded = u.succeeded + excluded.succeeded,
         failed = u.failed + excluded.failed,
@@ -76,7 +90,7 @@ $$;
 -- task skips claim_tasks if its queue has room, which p_window and p_share give.
 create function accept_batch(
     p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
-    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[],
+    p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[], p_leader bigint[], p_start integer[],
     p_lane text, p_replay boolean, p_seed bigint, p_clock timestamptz, p_deadline timestamptz, p_scripts bigint[],
     p_total bigint, p_key text, p_hash bytea, p_staged boolean, p_flush boolean,
     p_max_backlog bigint, p_quota_ms bigint, p_window integer, p_share integer,
@@ -115,7 +129,7 @@ begin
                          idempotency_key, request_hash, finished_at)
     values (p_batch, p_tenant, p_lane, p_replay, p_seed, p_clock, p_deadline, p_scripts, p_total,
             p_key, p_hash, case when p_total = 0 then now() end);
-    perform insert_chunks(p_batch, p_tenant, p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs);
+    perform insert_chunks(p_batch, p_tenant, p_first, p_last, p_script, p_language, p_limits, p_items, p_heads, p_inputs, p_leader, p_start);
 
     -- Without the scheduler's lock, single runs that arrive together would all see room,
     -- and pass their tenant's share. One that finds it taken is left to the scheduler.
@@ -131,7 +145,8 @@ begin
         returning id into published;
     else
         insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language)
-        select p_tenant, p_batch, first_index, 0, items, items, p_lane, language from chunks where batch_id = p_batch;
+        select p_tenant, p_batch, coalesce(leader, first_index), 0, sum(items), sum(items), p_lane, language
+        from chunks where batch_id = p_batch group by coalesce(leader, first_index), language;
     end if;
     perform add_to_backlog(p_tenant, p_lane, p_total, 0);
 
@@ -211,7 +226,7 @@ begin
         end loop;
     end loop;
     foreach claimed_id in array claimed loop
-        return query select * from task_details where id = claimed_id;
+        return query select * from task_details where id = claimed_id order by start;
     end loop;
 end
 $$;
@@ -258,16 +273,18 @@ $$;
 
 -- Trades a task for the outcomes of its first items, their charge, and new tasks
 -- for the rest. Only one caller can delete the task, so a repeat stores and bills
--- nothing. more_waiting says whether the lane has tasks to publish.
+-- nothing. The arrays have an element for each row of results, and the p_all values are
+-- their sums. more_waiting says whether the lane has tasks to publish.
 create function complete_task(
     p_task uuid, p_piece integer, p_suspect boolean, p_strikes integer,
-    p_script text, p_runtime text, p_succeeded integer, p_failed integer, p_code_us bigint,
-    p_first bigint, p_last bigint, p_envelopes bytea, p_failures jsonb, p_mended jsonb,
+    p_runtime text, p_failures jsonb, p_mended jsonb, p_all_succeeded integer, p_all_failed integer, p_all_code_us bigint,
+    p_scripts text[], p_succeeded integer[], p_failed integer[], p_code_us bigint[],
+    p_first bigint[], p_last bigint[], p_envelopes bytea[],
     out stored boolean, out finished boolean, out more_waiting boolean
 ) language plpgsql as $$
 declare
     task tasks;
-    done integer := p_succeeded + p_failed;
+    done integer := p_all_succeeded + p_all_failed;
 begin
     delete from tasks where id = p_task and hi - lo >= done returning * into task;
     stored := found;
@@ -284,8 +301,8 @@ begin
         return;
     end if;
 
-    insert into results (batch_id, first_index, last_index, tenant_id, failed, envelopes)
-    values (task.batch_id, p_first, p_last, task.tenant_id, p_failed, p_envelopes);
+    insert into results (batch_id, tenant_id, first_index, last_index, failed, envelopes)
+    select task.batch_id, task.tenant_id, * from unnest(p_first, p_last, p_failed, p_envelopes);
     if p_failures is not null then
         insert into failures (tenant_id, batch_id, original_batch, block, indexes, script, version, code, message)
         select task.tenant_id, task.batch_id, f.* from jsonb_to_recordset(p_failures)
@@ -293,8 +310,8 @@ begin
     end if;
 
     update batches set
-        succeeded = succeeded + p_succeeded,
-        failed = failed + p_failed,
+        succeeded = succeeded + p_all_succeeded,
+        failed = failed + p_all_failed,
         finished_at = case when succeeded + failed + done = total then now() end,
         runtimes = case when p_runtime = '' or p_runtime = any (runtimes) then runtimes else (runtimes || p_runtime)[:32] end
     where id = task.batch_id
@@ -306,6 +323,7 @@ begin
         perform mend_failures(task.tenant_id, p_mended);
     end if;
 
-    perform meter(task.tenant_id, task.lane, p_script, p_succeeded, p_failed, p_code_us);
+    perform add_to_backlog(task.tenant_id, task.lane, -done, p_all_code_us);
+    perform meter(task.tenant_id, p_scripts, p_succeeded, p_failed, p_code_us);
 end
 $$;
