@@ -66,6 +66,7 @@ func (h *Host) Compile(ctx context.Context, module Module) (*Program, error) {
 	if err := compileOnce(ctx, dir, &module); err != nil {
 		return nil, err
 	}
+	h.noteAdded(dir)
 	return h.load(ctx, dir, module.Imports)
 }
 
@@ -93,7 +94,6 @@ func compileOnce(ctx context.Context, dir string, module *Module) error {
 	if exists(dir) {
 		return nil
 	}
-	trimCache(cache, maxCacheBytes)
 
 	partial, err := os.MkdirTemp(cache, "partial")
 	if err != nil {

@@ -8,7 +8,19 @@ import (
 	"time"
 )
 
-const maxCacheBytes = 4 << 30
+const (
+	maxCacheBytes = 4 << 30
+	// trimEvery is how much a process adds between trims, each of which reads the whole cache.
+	trimEvery = 64 << 20
+)
+
+// noteAdded trims the cache after a process's first entry, and then as it grows.
+func (h *Host) noteAdded(entry string) {
+	size := treeSize(entry)
+	if before := h.addedBytes.Add(size) - size; before == 0 || (before+size)/trimEvery > before/trimEvery {
+		trimCache(filepath.Dir(entry), maxCacheBytes)
+	}
+}
 
 // trimCache removes the least recently loaded entries until the rest fit in
 // maxBytes. It is best effort: other processes change the directory meanwhile.

@@ -6,6 +6,7 @@ package sandbox
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/petri-run/petri/runtimes/sandbox/memory"
 )
@@ -14,6 +15,8 @@ import (
 type Host struct {
 	cacheDir string
 	pool     *memory.Pool
+	// addedBytes is what this process has put in the cache.
+	addedBytes atomic.Int64
 }
 
 // NewHost keeps machine code under cacheDir.

@@ -14,6 +14,7 @@ import (
 	wazeroapi "github.com/tetratelabs/wazero/api"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/rewrite"
 	"github.com/petri-run/petri/runtimes/sandbox/memory"
 	"github.com/petri-run/petri/runtimes/wasmbin"
@@ -55,7 +56,7 @@ func (h *Host) load(ctx context.Context, dir string, imports Imports) (*Program,
 	if p.compiled, err = p.runtime.CompileModule(ctx, result.Binary); err != nil {
 		err = fmt.Errorf("%w: %w", errDamagedEntry, err)
 	} else if err = p.link(ctx, imports); err == nil {
-		err = p.writeInitialMemory(result)
+		err = p.writeInitialMemory(ctx, result)
 	}
 	if err != nil {
 		p.Close()
@@ -121,7 +122,7 @@ func signatureOf(f wazeroapi.FunctionDefinition) string {
 	return typeLetters.Replace(string(f.ParamTypes()) + ":" + string(f.ResultTypes()))
 }
 
-func (p *Program) writeInitialMemory(result *rewrite.Result) error {
+func (p *Program) writeInitialMemory(ctx context.Context, result *rewrite.Result) error {
 	size := int(result.Pages) * wasmbin.PageSize
 	if size > api.MaxMemoryBytes {
 		return api.Errorf(api.CodeCompileError, "the module starts with %d MiB of memory; the limit is at most %d MiB", size>>20, api.MaxMemoryBytes>>20)
@@ -134,7 +135,7 @@ func (p *Program) writeInitialMemory(result *rewrite.Result) error {
 	for _, segment := range result.Data {
 		copy(slot.Bytes(size)[segment.Offset:], segment.Bytes)
 	}
-	image, err := slot.Capture(size)
+	image, err := slot.Capture(size, runtimes.Owner(ctx))
 	if err != nil {
 		return err
 	}

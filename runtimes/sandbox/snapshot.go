@@ -57,7 +57,7 @@ func (s *Snapshot) Extend(ctx context.Context, item *runtimes.Item, drive Drive)
 		return nil, in.outcome.Error
 	}
 	child := &Snapshot{program: s.program}
-	if child.image, err = in.slot.Capture(len(in.memory)); err != nil {
+	if child.image, err = in.slot.Capture(len(in.memory), runtimes.Owner(ctx)); err != nil {
 		return nil, err
 	}
 	for i, current := range in.globals() {

@@ -89,5 +89,6 @@ func mapSaved(file *os.File) (*Image, []byte, error) {
 	if own.view, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE); err != nil {
 		return nil, nil, err
 	}
-	return &Image{size: size, extents: []extent{{span{0, size}, own}}, own: own}, note, nil
+	all := span{0, size}
+	return &Image{size: size, extents: []extent{{all, own}}, own: own, changed: []span{all}}, note, nil
 }

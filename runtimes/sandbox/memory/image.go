@@ -25,6 +25,13 @@ const (
 // span is a range of bytes that starts and ends on page boundaries.
 type span struct{ start, end int }
 
+func totalBytes(spans []span) (total int) {
+	for _, s := range spans {
+		total += s.end - s.start
+	}
+	return total
+}
+
 // Image is an immutable memory. It stores only the pages in which it differs
 // from its parent, which must outlive it. The zero Image is empty.
 type Image struct {
@@ -32,6 +39,15 @@ type Image struct {
 	// extents is sorted, and says which file holds what. The rest is zero.
 	extents []extent
 	own     *layer
+	// changed is all in which it differs from its family's parent.
+	changed []span
+	family  family
+}
+
+// family is the images that one owner made from one parent, which is nil if it is empty.
+type family struct {
+	parent *Image
+	owner  string
 }
 
 type extent struct {
@@ -83,8 +99,11 @@ func (im *Image) read(dst []byte, offset int) {
 
 // derive makes the image of memory, which differs from im only within written.
 func (im *Image) derive(memory []byte, written []span) (*Image, error) {
-	child := &Image{size: len(memory), extents: im.extents}
-	runs := coalesce(im.changed(memory, written))
+	child := &Image{size: len(memory), extents: im.extents, changed: im.differences(memory, written)}
+	if im.size > 0 {
+		child.family.parent = im
+	}
+	runs := coalesce(slices.Clone(child.changed))
 	if len(runs) == 0 {
 		return child, nil
 	}
@@ -98,7 +117,7 @@ func (im *Image) derive(memory []byte, written []span) (*Image, error) {
 	return child, nil
 }
 
-func (im *Image) changed(memory []byte, written []span) []span {
+func (im *Image) differences(memory []byte, written []span) []span {
 	original := make([]byte, pageSize)
 	return pagesWhere(written, func(at int) bool {
 		im.read(original, at)

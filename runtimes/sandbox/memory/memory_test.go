@@ -67,7 +67,7 @@ func TestMemoryEqualsItsImageAfterAnyWritesAndGrowth(t *testing.T) {
 			requireEquals(t, contents[which], memory)
 			scribble(rng, memory)
 			if step%30 == 0 {
-				image, err := slot.Capture(len(memory))
+				image, err := slot.Capture(len(memory), "")
 				require.NoError(t, err)
 				images, contents = append(images, image), append(contents, bytes.Clone(memory))
 				scribble(rng, memory)
@@ -78,6 +78,58 @@ func TestMemoryEqualsItsImageAfterAnyWritesAndGrowth(t *testing.T) {
 			pool.Release(images[i])
 		}
 		require.Empty(t, pool.idle)
+	})
+}
+
+// script is an image that a test made, and what its memory must hold.
+type script struct {
+	image   *Image
+	content []byte
+}
+
+func deriveScript(t *testing.T, pool *Pool, rng *rand.Rand, parent *Image, growth int, owner string) script {
+	slot, err := pool.Get(parent, parent.Size()+growth)
+	require.NoError(t, err)
+	defer pool.Put(slot)
+	memory := slot.Bytes(parent.Size() + growth)
+	scribble(rng, memory)
+	image, err := slot.Capture(len(memory), owner)
+	require.NoError(t, err)
+	return script{image, bytes.Clone(memory)}
+}
+
+func TestASlotThatPassesToAnotherScriptEqualsItAndStaysWithItsOwner(t *testing.T) {
+	eachPool(t, func(t *testing.T, pool *Pool) {
+		const capacity = 32 * wasmPage
+		rng := rand.New(rand.NewPCG(3, 4))
+		parents := []*Image{new(Image), deriveScript(t, pool, rng, new(Image), 8*wasmPage, "").image}
+		newScript := func() script {
+			return deriveScript(t, pool, rng, parents[rng.IntN(2)], wasmPage*(1+rng.IntN(6)), fmt.Sprint("tenant", rng.IntN(2)))
+		}
+		scripts := make([]script, 16)
+		for i := range scripts {
+			scripts[i] = newScript()
+		}
+		passes, lastImage := 0, map[*Slot]*Image{}
+		for range 1500 {
+			s := &scripts[rng.IntN(len(scripts))]
+			if rng.IntN(50) == 0 { // a slot may outlive the image that it was mapped from
+				pool.Release(s.image)
+				*s = newScript()
+			}
+			slot, err := pool.Get(s.image, capacity)
+			require.NoError(t, err)
+			if last := lastImage[slot]; last != nil && last != s.image {
+				require.Equal(t, last.family.owner, s.image.family.owner)
+				passes++
+			}
+			lastImage[slot] = s.image
+			memory := slot.Bytes(s.image.Size() + wasmPage*rng.IntN(8))
+			requireEquals(t, s.content, memory)
+			scribble(rng, memory)
+			pool.Put(slot)
+		}
+		require.Equal(t, pool.newTracker() != nil, passes > 100, "%d slots passed", passes)
 	})
 }
 

@@ -23,16 +23,33 @@ func NewPool() *Pool {
 
 // Get returns a slot that equals image and can grow to capacity bytes.
 func (p *Pool) Get(image *Image, capacity int) (*Slot, error) {
+	slot := p.take(image, capacity)
+	if slot == nil {
+		return newSlot(image, capacity, p.newTracker())
+	}
+	if slot.image != image {
+		slot.become(image)
+	}
+	return slot, nil
+}
+
+func (p *Pool) take(image *Image, capacity int) *Slot {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	for i, slot := range slices.Backward(p.idle) {
 		if slot.image == image && len(slot.reserved) >= capacity {
 			p.idle = slices.Delete(p.idle, i, i+1)
-			p.mu.Unlock()
-			return slot, nil
+			return slot
 		}
 	}
-	p.mu.Unlock()
-	return newSlot(image, capacity, p.newTracker())
+	// When many scripts take turns, a new slot would only push an old one out.
+	for i, slot := range p.idle[:max(0, len(p.idle)-p.maxIdle/2)] {
+		if slot.suits(image) && len(slot.reserved) >= capacity {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			return slot
+		}
+	}
+	return nil
 }
 
 // Put restores slot and keeps it. One that cannot be restored is thrown away.

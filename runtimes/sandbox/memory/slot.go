@@ -62,16 +62,39 @@ func (s *Slot) Bytes(size int) []byte {
 }
 
 // Capture makes an image of the first size bytes. The slot's image is its parent.
-func (s *Slot) Capture(size int) (*Image, error) {
+// A slot never passes between the images of different owners.
+func (s *Slot) Capture(size int, owner string) (image *Image, err error) {
 	memory := s.Bytes(size)
 	written := []span{{0, size}}
 	if s.tracker != nil {
-		var err error
 		if written, err = s.tracker.written(memory); err != nil {
 			return nil, fmt.Errorf("find written pages: %w", err)
 		}
 	}
-	return s.image.derive(memory, written)
+	if image, err = s.image.derive(memory, written); err == nil {
+		image.family.owner = owner
+	}
+	return image, err
+}
+
+// suits reports whether becoming image is allowed, and cheaper than the page faults of a new slot.
+func (s *Slot) suits(image *Image) bool {
+	return s.image.family == image.family && s.tracker != nil &&
+		totalBytes(s.image.changed)+totalBytes(image.changed) <= copiesPerFault/2*min(s.leastCopied, s.image.size)
+}
+
+// become turns a restored slot into a copy of another image of its family. The
+// pages that it writes are private from then on, so restore keeps them right.
+func (s *Slot) become(image *Image) {
+	s.copyFrom(image, s.image.changed)
+	s.copyFrom(image, image.changed)
+	s.image, s.used = image, image.size
+}
+
+func (s *Slot) copyFrom(image *Image, spans []span) {
+	for _, w := range spans {
+		image.read(s.reserved[w.start:w.end], w.start)
+	}
 }
 
 // restore undoes every write. After an error the slot must not be used again.
@@ -91,18 +114,13 @@ func (s *Slot) restore() error {
 	if err != nil {
 		return err
 	}
-	total := 0
-	for _, w := range written {
-		total += w.end - w.start
-	}
+	total := totalBytes(written)
 	s.leastCopied = min(s.leastCopied, total)
 	s.wasted += max(0, total-2*s.leastCopied)
 	if total > maxPrivateBytes || s.wasted > copiesPerFault*total {
 		return s.remap()
 	}
-	for _, w := range written {
-		s.image.read(s.reserved[w.start:w.end], w.start)
-	}
+	s.copyFrom(s.image, written)
 	return nil
 }
 
