@@ -25,10 +25,12 @@ type bench struct {
 	// cores is what the wide table has confined the program to, and pushed counts its copies of each script.
 	cores  int
 	pushed map[string]int
+	// histories are those stored so far, by scale.
+	histories map[int]history
 }
 
 func newBench(petri string) (*bench, error) {
-	b := &bench{pushed: map[string]int{}}
+	b := &bench{pushed: map[string]int{}, histories: map[int]history{}}
 	var errs [3]error
 	b.petri, errs[0] = filepath.Abs(petri)
 	b.scratch, errs[1] = os.MkdirTemp("", "petri-bench-")

@@ -27,7 +27,7 @@ func warmRate(through door) func(context.Context, *bench, traffic) (float64, err
 			return 0, err
 		}
 		fixed, err := through(ctx, b, t, 1)
-		for count := max(4, t.copies); err == nil; {
+		for count := 5 * t.copies; err == nil; {
 			var took time.Duration
 			if took, err = through(ctx, b, t, 1+count); took-fixed >= time.Second {
 				return float64(count) / (took - fixed).Seconds(), err

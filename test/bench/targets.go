@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // A target is one row of the report. To add one, add it here.
 type target struct {
 	name    string
@@ -7,7 +9,7 @@ type target struct {
 	measure measure
 }
 
-var targets = append([]target{
+var targets = slices.Concat([]target{
 	{"run/sum.js", atLeast(12, "x"), cheaper("sum.js", v8Context)},
 	{"run/order.js", atLeast(4, "x"), cheaper("order.js", v8Context)},
 	{"run/trace.js", atLeast(4, "x"), cheaper("trace.js", v8Context)},
@@ -56,4 +58,4 @@ var targets = append([]target{
 	{"await/p99-in-flood", atMost(25, "x"), awaitedInFlood},
 	{"tenants/overhead", atMost(5, "%"), tenancyShare("sum.js", 500)},
 	{"tenants/signed-batch", atMost(10, " ms"), signedBatch("order.js", 25)},
-}, consoleTargets()...)
+}, historyTargets(), consoleTargets())

@@ -12,7 +12,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/petri-run/petri/cmd/petri/datadir"
 	"github.com/petri-run/petri/dispatcher/signature"
 	"github.com/petri-run/petri/store"
 	"github.com/petri-run/petri/test/workloads"
@@ -64,22 +63,27 @@ func (b *bench) timePosts(ctx context.Context, path string, header http.Header, 
 	return timeEach(300, func() error { return b.post(ctx, path, header, body, count) })
 }
 
+func (b *bench) createKey(ctx context.Context, flags ...string) (key store.Key, err error) {
+	var printed bytes.Buffer
+	if _, err := execute(ctx, &printed, append([]string{b.petri, "key", "create", "--data-dir", b.server.DataDir}, flags...)...); err != nil {
+		return key, err
+	}
+	err = json.Unmarshal(printed.Bytes(), &key)
+	return key, err
+}
+
 // signedBatch times an openJII client's request, whose keys are out of order.
 func signedBatch(script string, count int) measure {
 	return func(ctx context.Context, b *bench) (float64, string, error) {
 		if err := b.push(ctx, script); err != nil {
 			return 0, "", err
 		}
-		var printed bytes.Buffer
-		var key store.Key
-		if _, err := execute(ctx, &printed, b.petri, "key", "create", "--signing", "--data-dir", b.server.DataDir); err != nil {
+		key, err := b.createKey(ctx, "--signing")
+		if err != nil {
 			return 0, "", err
 		}
 		items, err := itemsAsJSON(script, `{"macro_id": %q, "id": "row", "data": %s}`, count)
 		if err != nil {
-			return 0, "", err
-		}
-		if err := json.Unmarshal(printed.Bytes(), &key); err != nil {
 			return 0, "", err
 		}
 		body, now := fmt.Appendf(nil, `{"items": [%s]}`, items), strconv.FormatInt(time.Now().Unix(), 10)
@@ -104,11 +108,7 @@ func tenancyShare(script string, count int) measure {
 		if err != nil {
 			return 0, "", err
 		}
-		dir, err := datadir.At(b.server.DataDir)
-		if err != nil {
-			return 0, "", err
-		}
-		url, stop, err := dir.Database(ctx)
+		url, stop, err := b.database(ctx)
 		if err != nil {
 			return 0, "", err
 		}
