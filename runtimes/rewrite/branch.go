@@ -27,7 +27,8 @@ func bisect(out bin.Code, local uint32, ranges []labelRange, depth uint32) bin.C
 	}
 	half := len(ranges) / 2
 	out = out.Op(bin.LocalGet, local).I32(int32(ranges[half].start)).Op(bin.I32LtU)
-	out = bisect(out.Open(bin.If, bin.Void), local, ranges[:half], depth+1).Op(bin.End)
+	out = bisect(out.Open(bin.If, bin.Void), local, ranges[:half], depth+1)
+	out = endIf(out)
 	return bisect(out, local, ranges[half:], depth)
 }
 
@@ -48,8 +49,11 @@ func (f *function) translateBranch(in bin.Instruction) {
 		f.out = append(f.out, in.Raw...)
 		return
 	}
-	f.out = f.out.Open(bin.If, bin.Void).Op(bin.Br, in.Index+1).Op(bin.End)
+	f.out = endIf(f.out.Open(bin.If, bin.Void).Op(bin.Br, in.Index+1))
 }
+
+// endIf adds an empty else, without which wazero forgets the bounds that it has checked.
+func endIf(out bin.Code) bin.Code { return out.Op(bin.Else).Op(bin.End) }
 
 func (f *function) carriesValues(label uint32) bool {
 	target := f.target(label)

@@ -191,6 +191,8 @@ func (f *function) checkFuel() {
 	f.refuelIfNegative()
 }
 
+// refuelIfNegative has the call in the else. Where paths meet, wazero keeps the
+// registers of the first, and after a call those are all on the stack.
 func (f *function) refuelIfNegative() {
-	f.out = f.out.I64(0).Op(bin.I64LtS).Open(bin.If, bin.Void).Op(bin.Call, f.refuel).Op(bin.End)
+	f.out = f.out.I64(0).Op(bin.I64GeS).Open(bin.If, bin.Void).Op(bin.Else).Op(bin.Call, f.refuel).Op(bin.End)
 }

@@ -51,7 +51,7 @@ const (
 	I32Eq             Opcode = 0x46
 	I32Ne             Opcode = 0x47
 	I32LtU            Opcode = 0x49
-	I64LtS            Opcode = 0x53
+	I64GeS            Opcode = 0x59
 	I32Add            Opcode = 0x6a
 	I32Sub            Opcode = 0x6b
 	I64Add            Opcode = 0x7c
