@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -130,6 +131,48 @@ func TestASlotThatPassesToAnotherScriptEqualsItAndStaysWithItsOwner(t *testing.T
 			pool.Put(slot)
 		}
 		require.Equal(t, pool.newTracker() != nil, passes > 100, "%d slots passed", passes)
+	})
+}
+
+// countingTracker counts the scans that were not skipped.
+type countingTracker struct {
+	tracker
+	scans int
+}
+
+func (c *countingTracker) written(memory []byte) ([]span, error) {
+	c.scans++
+	return c.tracker.written(memory)
+}
+
+func TestARareWriteAmongItemsThatFaultNoPageIsUndone(t *testing.T) {
+	eachPool(t, func(t *testing.T, pool *Pool) {
+		const items, capacity = 1500, 64 * wasmPage
+		rng := rand.New(rand.NewPCG(5, 6))
+		s := deriveScript(t, pool, rng, new(Image), capacity/2, "")
+		want := slices.Concat(s.content, make([]byte, capacity/2))
+		counter := &countingTracker{tracker: pool.newTracker()}
+		if counter.tracker != nil {
+			pool = &Pool{newTracker: func() tracker { return counter }, maxIdle: 1}
+		}
+		rare := 0
+		for item := range items {
+			slot, err := pool.Get(s.image, capacity)
+			require.NoError(t, err)
+			memory := slot.Bytes(max(s.image.Size(), rare+1))
+			if memory[0] != want[0] || memory[rare] != want[rare] {
+				t.Fatalf("item %d sees a write of an earlier one", item)
+			}
+			if memory[0]++; item%20 == 0 {
+				rare = rng.IntN(capacity)
+				slot.Bytes(max(s.image.Size(), rare+1))[rare]++
+			}
+			pool.Put(slot)
+		}
+		if counter.tracker != nil {
+			canSkip := pageFaults() > 0 && pool.idle[0].private.unmerged
+			require.Equal(t, canSkip, counter.scans < items, "%d scans", counter.scans)
+		}
 	})
 }
 

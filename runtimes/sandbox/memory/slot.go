@@ -29,6 +29,9 @@ type Slot struct {
 	// what restores since the last remap have copied beyond twice that.
 	leastCopied, wasted int
 	tracker             tracker
+	// kept is how much of reserved is restored by copying.
+	kept    int
+	private privatePages
 }
 
 // tracker finds the pages of a range that may have been written since it was
@@ -79,7 +82,7 @@ func (s *Slot) Capture(size int, owner string) (image *Image, err error) {
 
 // suits reports whether becoming image is allowed, and cheaper than the page faults of a new slot.
 func (s *Slot) suits(image *Image) bool {
-	return s.image.family == image.family && s.tracker != nil &&
+	return s.image.family == image.family && s.tracker != nil && image.size <= s.kept &&
 		totalBytes(s.image.changed)+totalBytes(image.changed) <= copiesPerFault/2*min(s.leastCopied, s.image.size)
 }
 
@@ -104,13 +107,13 @@ func (s *Slot) restore() error {
 	if s.uses++; s.tracker == nil || s.uses >= maxUsesBetweenRemaps {
 		return s.remap()
 	}
-	if kept := s.image.size + maxKeptGrowth; used > kept {
-		if err := s.mapOver(span{kept, used}, nil); err != nil {
+	if used > s.kept {
+		if err := s.mapOver(span{s.kept, used}, nil); err != nil {
 			return err
 		}
-		used = kept
+		used = s.kept
 	}
-	written, err := s.tracker.written(s.reserved[:used])
+	written, err := s.private.within(s.reserved, used)
 	if err != nil {
 		return err
 	}
@@ -133,13 +136,14 @@ func (s *Slot) remap() error {
 }
 
 func (s *Slot) mapImage() error {
-	// One write to a huge page would have 2 MiB copied back after every item.
-	avoidHugePages(s.reserved[:min(len(s.reserved), s.image.size+maxKeptGrowth)])
 	for _, e := range s.image.extents {
 		if err := s.mapOver(e.span, e.layer); err != nil {
 			return err
 		}
 	}
+	s.kept = min(len(s.reserved), s.image.size+maxKeptGrowth)
+	// One write to a huge page would have 2 MiB copied back after every item.
+	s.private = privatePages{tracker: s.tracker, unmerged: avoidHugePages(s.reserved[:s.kept])}
 	return nil
 }
 

@@ -19,6 +19,11 @@ func seal(file *os.File) error {
 	return err
 }
 
-func avoidHugePages(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE) // refused by kernels that have none
+func avoidHugePages(memory []byte) bool { return unix.Madvise(memory, unix.MADV_NOHUGEPAGE) == nil }
+
+// pageFaults counts those of all threads. It is 0 where the kernel keeps no count, as under gVisor.
+func pageFaults() int64 {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return usage.Minflt + usage.Majflt
 }

@@ -18,7 +18,9 @@ func newBackingFile() (*os.File, error) {
 
 func seal(*os.File) error { return nil }
 
-func avoidHugePages([]byte) {}
+func avoidHugePages([]byte) bool { return false }
+
+func pageFaults() int64 { return 0 }
 
 // trackers is empty: without a page map, a slot is remapped after every item.
 func trackers() []func() tracker { return nil }
