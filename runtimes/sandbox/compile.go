@@ -31,7 +31,14 @@ var (
 	compileGuest  = subprocess.Define("compile-guest", subprocess.Limits{CPU: time.Hour, MemoryBytes: 6 << 30}, compileInto)
 )
 
-const resultFile = "module.gob"
+const entryFile = "entry.gob"
+
+// cacheEntry is a rewrite's result, with an [outline] for its binary.
+type cacheEntry struct {
+	rewrite.Result
+	ModuleBytes int
+	MachineCode string
+}
 
 type compileRequest struct {
 	Dir           string
@@ -138,22 +145,31 @@ func compileRequested(ctx context.Context, request compileRequest) (err error) {
 	if err != nil {
 		return err
 	}
-	compiler, _, err := newRuntime(ctx, request.Dir)
-	if err != nil {
-		return err
-	}
 	if request.Trusted {
 		// More workers gain little and multiply the memory.
 		ctx = experimental.WithCompilationWorkers(ctx, min(4, runtime.GOMAXPROCS(0)))
 	}
-	if _, err := compiler.CompileModule(ctx, result.Binary); err != nil {
+	if err := compileWith(ctx, request.Dir, result.Binary); err != nil {
 		return err
 	}
-	file, err := os.Create(filepath.Join(request.Dir, resultFile))
+	entry := cacheEntry{Result: *result, ModuleBytes: len(result.Binary)}
+	if entry.Binary, entry.MachineCode, err = outline(ctx, request.Dir, result.Binary); err != nil {
+		return err
+	}
+	file, err := os.Create(filepath.Join(request.Dir, entryFile))
 	if err != nil {
 		return err
 	}
-	return errors.Join(gob.NewEncoder(file).Encode(result), file.Sync(), file.Close())
+	return errors.Join(gob.NewEncoder(file).Encode(entry), file.Sync(), file.Close())
+}
+
+// compileWith leaves a module's machine code in dir.
+func compileWith(ctx context.Context, dir string, binary []byte) error {
+	compiler, _, err := newRuntime(ctx, dir)
+	if err == nil {
+		_, err = compiler.CompileModule(ctx, binary)
+	}
+	return err
 }
 
 // newRuntime leaves exception handling off, because wazero 1.12 loses writes to

@@ -27,7 +27,7 @@ type Module struct {
 // cacheKey changes with anything that the machine code depends on.
 func (m *Module) cacheKey() string {
 	hash := sha256.New()
-	fmt.Fprintln(hash, rewrite.Fingerprint(), wazeroVersion(), runtime.GOOS, runtime.GOARCH, m.Trusted, m.Zstd)
+	fmt.Fprintln(hash, entryFile, rewrite.Fingerprint(), wazeroVersion(), runtime.GOOS, runtime.GOARCH, m.Trusted, m.Zstd)
 	if m.Owner != "" {
 		fmt.Fprintf(hash, "%q", m.Owner)
 	}

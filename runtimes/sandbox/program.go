@@ -39,14 +39,14 @@ var errDamagedEntry = errors.New("damaged cache entry")
 
 func (h *Host) load(ctx context.Context, dir string, imports Imports) (*Program, error) {
 	markUsed(dir)
-	result, err := readResult(dir)
+	result, err := readEntry(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamagedEntry, err)
 	}
 	p := &Program{
 		host: h, dir: dir, globals: result.Globals, hasStart: result.HasStart,
-		// Machine code and wazero's copy of the module, measured on the guests.
-		codeBytes: 6*int64(len(result.Binary)) + 64<<10,
+		// Its machine code, measured on the guests.
+		codeBytes: 5*int64(result.ModuleBytes) + 64<<10,
 		// wazero seeds a generator for each instance unless it is given one.
 		config: wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(strings.NewReader("")),
 	}
@@ -55,8 +55,10 @@ func (h *Host) load(ctx context.Context, dir string, imports Imports) (*Program,
 	}
 	if p.compiled, err = p.runtime.CompileModule(ctx, result.Binary); err != nil {
 		err = fmt.Errorf("%w: %w", errDamagedEntry, err)
+	} else if machineCode(dir) != result.MachineCode {
+		err = fmt.Errorf("%w: its machine code is missing, or for another CPU", errDamagedEntry)
 	} else if err = p.link(ctx, imports); err == nil {
-		err = p.writeInitialMemory(ctx, result)
+		err = p.writeInitialMemory(ctx, &result.Result)
 	}
 	if err != nil {
 		p.Close()
@@ -65,14 +67,14 @@ func (h *Host) load(ctx context.Context, dir string, imports Imports) (*Program,
 	return p, nil
 }
 
-func readResult(dir string) (*rewrite.Result, error) {
-	file, err := os.Open(filepath.Join(dir, resultFile))
+func readEntry(dir string) (*cacheEntry, error) {
+	file, err := os.Open(filepath.Join(dir, entryFile))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	result := new(rewrite.Result)
-	return result, gob.NewDecoder(bufio.NewReader(file)).Decode(result)
+	entry := new(cacheEntry)
+	return entry, gob.NewDecoder(bufio.NewReader(file)).Decode(entry)
 }
 
 // link gives the runtime the host functions that the module imports.

@@ -71,14 +71,20 @@ func TestAModuleCompilesOnceUnlessItsCacheEntryIsDamaged(t *testing.T) {
 	compile()
 	compile()
 	require.Equal(t, 1, compilations)
-	for _, pattern := range []string{"compiled/*/module.gob", "compiled/*/wazero*/*"} {
-		files, err := filepath.Glob(filepath.Join(dir, pattern))
+	truncate := func(path string) error { return os.Truncate(path, 40) }
+	// wazero names machine code by the CPU's features too.
+	moveToAnotherCPU := func(path string) error { return os.Rename(path, path+"0") }
+	for i, damage := range []struct {
+		pattern string
+		do      func(path string) error
+	}{{entryFile, truncate}, {"wazero*/*", truncate}, {"wazero*/*", os.Remove}, {"wazero*/*", moveToAnotherCPU}} {
+		files, err := filepath.Glob(filepath.Join(dir, "compiled", "*", damage.pattern))
 		require.NoError(t, err)
 		require.Len(t, files, 1)
-		require.NoError(t, os.Truncate(files[0], 40))
+		require.NoError(t, damage.do(files[0]))
 		compile()
+		require.Equal(t, 2+i, compilations)
 	}
-	require.Equal(t, 3, compilations)
 }
 
 func TestTheDiskCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
