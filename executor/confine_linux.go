@@ -44,11 +44,10 @@ func Confine(cacheDir string, readable ...string) (confined bool, err error) {
 		rules = append(rules, credentialRule(file))
 	}
 	// Connections are left to the network's own policy: a cluster can name new ports at any time.
+	// Files and signals share one layer, since a second would forbid moving a file within the cache.
 	config := landlock.V9.BestEffort()
-	if err := config.RestrictPaths(rules...); err != nil {
-		return false, fmt.Errorf("confine the executor: %w", err)
-	}
-	if err := config.RestrictScoped(); err != nil {
+	config.HandledAccessNet = 0
+	if err := config.Restrict(rules...); err != nil {
 		return false, fmt.Errorf("confine the executor: %w", err)
 	}
 	return true, nil

@@ -35,13 +35,14 @@ func runConfined(args []string) {
 func probe(dir string) {
 	read := func(name string) bool { _, err := os.ReadFile(filepath.Join(dir, name)); return err == nil }
 	write := func(name string) bool { return os.WriteFile(filepath.Join(dir, name), nil, 0o600) == nil }
-	fmt.Println("needed:", write("cache/code"), read("cache/code"), read("nats.creds"),
+	move := func(from, to string) bool { return os.Rename(filepath.Join(dir, from), filepath.Join(dir, to)) == nil }
+	fmt.Println("needed:", write("cache/partial/code"), move("cache/partial/code", "cache/code"), read("cache/code"), read("nats.creds"),
 		"other:", read("api-key"), write("new"), write("nats.creds"))
 }
 
 func TestAConfinedExecutorAndItsChildrenReachOnlyWhatTheyNeed(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "cache"), 0o700))
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "cache", "partial"), 0o700))
 	for _, name := range []string{"nats.creds", "api-key"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("text"), 0o600))
 	}
@@ -53,6 +54,6 @@ func TestAConfinedExecutorAndItsChildrenReachOnlyWhatTheyNeed(t *testing.T) {
 	_, err = landlockcall.LandlockGetABIVersion()
 	walled := err == nil
 	t.Log("this kernel has Landlock:", walled)
-	line := fmt.Sprintln("needed: true true true other:", !walled, !walled, !walled)
+	line := fmt.Sprintln("needed: true true true true other:", !walled, !walled, !walled)
 	assert.Equal(t, fmt.Sprintln(walled, nil, nil)+line+line+"<nil>\n", string(output))
 }
