@@ -14,6 +14,12 @@ import (
 	"github.com/petri-run/petri/dispatcher/signature"
 )
 
+func canonical(body []byte) string {
+	var text strings.Builder
+	signature.WriteCanonical(&text, body)
+	return text.String()
+}
+
 func TestCanonicalIsWhatPythonSigns(t *testing.T) {
 	for sent, want := range map[string]string{
 		`{"b": 1.0, "a": [1e-07, -0.0, 12345678901234567890]}`:   `{"a":[1e-07,-0.0,12345678901234567890],"b":1.0}`,
@@ -26,9 +32,11 @@ func TestCanonicalIsWhatPythonSigns(t *testing.T) {
 		`[{"b": "\\", "a": [[], {}, "]"]}, 1, {"b": 0, "a": 0}]`: `[{"a":[[],{},"]"],"b":"\\"},1,{"a":0,"b":0}]`,
 		`{"not": json`: `{"not": json`,
 	} {
-		assert.Equal(t, want, string(signature.Canonical([]byte(sent))))
+		assert.Equal(t, want, canonical([]byte(sent)))
 	}
 }
+
+var names = []string{"", "a", "a b", `\"`, "é", `\\`, `\n`, `\t`, `\u0000`, `\u001f`, `a\u000B`, `\/`, `\u0062`, `{\":`}
 
 func randomJSON(rng *rand.Rand, depth int) string {
 	if depth == 0 || rng.IntN(4) == 0 {
@@ -36,10 +44,10 @@ func randomJSON(rng *rand.Rand, depth int) string {
 	}
 	isObject := rng.IntN(3) > 0
 	var parts []string
-	for _, i := range rng.Perm(5)[:rng.IntN(5)] {
+	for _, i := range rng.Perm(len(names))[:rng.IntN(5)] {
 		part := randomJSON(rng, depth-1)
 		if isObject {
-			part = fmt.Sprintf(`"%s": %s`, []string{"", "a", "a b", `\"`, "é"}[i], part)
+			part = fmt.Sprintf(`"%s": %s`, names[i], part)
 		}
 		parts = append(parts, part)
 	}
@@ -59,7 +67,7 @@ func TestCanonicalAgreesWithAnotherEncoder(t *testing.T) {
 		require.NoError(t, decoder.Decode(&value))
 		want, err := json.Marshal(value)
 		require.NoError(t, err)
-		require.Equal(t, string(want), string(signature.Canonical(sent)))
+		require.Equal(t, string(want), canonical(sent))
 	}
 }
 
