@@ -53,7 +53,7 @@ func (h Host) String() string { return net.JoinHostPort(h.Name, strconv.Itoa(int
 // CheckHosts says why a list cannot be that of a script or a tenant.
 func CheckHosts(list []string) error {
 	if len(list) > MaxAllowHosts {
-		return fmt.Errorf("allow_hosts has %d entries; the limit is %d", len(list), MaxAllowHosts)
+		return fmt.Errorf("allow_hosts has over %d entries", MaxAllowHosts)
 	}
 	for _, text := range list {
 		if _, err := ParseHost(text); err != nil {

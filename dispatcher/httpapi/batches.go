@@ -53,7 +53,11 @@ func (h *handler) getItem(w http.ResponseWriter, r *http.Request, tenant store.T
 	if err != nil || index < 0 {
 		return store.ErrNotFound
 	}
-	return withBatchID(w, r, func(id uuid.UUID) (any, error) { return h.dispatcher.Item(r.Context(), tenant, id, index) })
+	id, err := batchID(r)
+	if err != nil {
+		return err
+	}
+	return h.answerRead(w, r, tenant, func() (any, error) { return h.dispatcher.Item(r.Context(), tenant, id, index) })
 }
 
 func withBatchID(w http.ResponseWriter, r *http.Request, answer func(uuid.UUID) (any, error)) error {

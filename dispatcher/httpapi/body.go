@@ -8,12 +8,10 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/dispatcher"
@@ -21,15 +19,18 @@ import (
 )
 
 const (
-	// bodyIdleTimeout is long, since an upload may come from a slow pipe.
-	bodyIdleTimeout = 10 * time.Minute
-	// smallBodyBytes is read at once. Larger bodies take turns within their
-	// tenant's budget, so that one tenant cannot fill the process's memory.
-	smallBodyBytes  = 1 << 20
-	tenantBodyBytes = 2 * api.MaxRequestBytes
+	// idleTimeout is long, since a client may be at the end of a slow pipe.
+	idleTimeout = 10 * time.Minute
 	// streamedBodyBytes is about what a submit holds of a body that it streams.
 	streamedBodyBytes = 16 << 20
 	maxKeyBytes       = 255
+)
+
+// The largest bodies of the routes that take no items. Decoding one can take many times its size.
+const (
+	maxScriptBody  = 64 << 20 // a module in base64, and a draft's item
+	maxReleaseBody = 4 << 20
+	maxReplayBody  = 64 << 10
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -41,8 +42,8 @@ type patientReader struct {
 }
 
 func (p patientReader) Read(b []byte) (int, error) {
-	_ = p.controller.SetReadDeadline(time.Now().Add(bodyIdleTimeout)) // not every transport has deadlines
-	defer p.controller.SetReadDeadline(time.Time{})                   //nolint:errcheck // as above
+	_ = p.controller.SetReadDeadline(time.Now().Add(idleTimeout)) // not every transport has deadlines
+	defer p.controller.SetReadDeadline(time.Time{})               //nolint:errcheck // as above
 	return p.body.Read(b)
 }
 
@@ -67,57 +68,107 @@ func openBody(w http.ResponseWriter, r *http.Request) (io.Reader, dispatcher.Ide
 	return io.TeeReader(body, hash), dispatcher.Idempotency{Key: key, Hash: func() []byte { return hash.Sum(nil) }}, nil
 }
 
+// admit waits until the tenant's budget has room for a body, of which no more than most
+// is held at once. It returns a reader of the whole body. The caller must release the lease.
+func (h *handler) admit(r *http.Request, tenant store.Tenant, body io.Reader, most int64) (io.Reader, *lease, error) {
+	room, size := &lease{}, r.ContentLength
+	if size < 0 {
+		return h.admitUnknown(r, tenant, body, most)
+	}
+	if size <= freeBytes {
+		return body, room, nil
+	}
+	budget := h.budgetOf(tenant.ID)
+	if room.pool = budget.smallBodies; size > smallBodyBytes {
+		room.pool = budget.largeBodies
+	}
+	return body, room, room.await(r.Context(), min(size, most))
+}
+
+// admitUnknown is admit for a body of unknown length. It reads a little, to see which kind it is.
+func (h *handler) admitUnknown(r *http.Request, tenant store.Tenant, body io.Reader, most int64) (io.Reader, *lease, error) {
+	budget, room := h.budgetOf(tenant.ID), &lease{}
+	var start []io.Reader
+	for _, step := range []struct {
+		read, hold int64
+		pool       pool
+	}{
+		{freeBytes, smallBodyBytes, budget.smallBodies},
+		{smallBodyBytes - freeBytes, most, budget.largeBodies},
+	} {
+		part, err := io.ReadAll(io.LimitReader(body, step.read))
+		if err != nil {
+			return nil, room, brokenBody(err)
+		}
+		if start = append(start, bytes.NewReader(part)); int64(len(part)) < step.read {
+			return io.MultiReader(start...), room, nil
+		}
+		next := &lease{pool: step.pool}
+		if err := next.await(r.Context(), step.hold); err != nil {
+			return nil, room, err
+		}
+		room.release()
+		room = next
+	}
+	return io.MultiReader(append(start, body)...), room, nil
+}
+
 // wholeBody is a body in memory.
 type wholeBody struct {
 	data        []byte
 	idempotency dispatcher.Idempotency
-	// release returns the memory to the tenant's budget. It may be called again.
-	release func()
+	room        *lease
 }
 
-func (h *handler) readBody(w http.ResponseWriter, r *http.Request, tenant store.Tenant) (*wholeBody, error) {
-	tooLarge := func() error {
-		return problemf(http.StatusRequestEntityTooLarge, "the body is over %d bytes; NDJSON streams any number of items", api.MaxRequestBytes)
-	}
-	if r.ContentLength > api.MaxRequestBytes {
-		return nil, tooLarge()
+// release returns the memory to the tenant's budget. It may be called again.
+func (b *wholeBody) release() {
+	b.data = nil
+	b.room.release()
+}
+
+func (h *handler) readBody(w http.ResponseWriter, r *http.Request, tenant store.Tenant, limit int64) (*wholeBody, error) {
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
 	}
 	reader, idempotency, err := openBody(w, r)
 	if err != nil {
 		return nil, err
 	}
-	body := &wholeBody{idempotency: idempotency, release: func() {}}
-	var buffer bytes.Buffer
-	buffer.Grow(int(min(r.ContentLength, smallBodyBytes)) + bytes.MinRead)
-	_, err = buffer.ReadFrom(io.LimitReader(reader, smallBodyBytes))
-	if err == nil && buffer.Len() == smallBodyBytes {
-		if body.release, err = h.reserve(r, tenant, api.MaxRequestBytes); err != nil {
-			return nil, err
-		}
-		buffer.Grow(int(max(0, r.ContentLength-smallBodyBytes)) + bytes.MinRead)
-		_, err = buffer.ReadFrom(io.LimitReader(reader, api.MaxRequestBytes-smallBodyBytes+1))
+	body := &wholeBody{idempotency: idempotency}
+	if reader, body.room, err = h.admit(r, tenant, io.LimitReader(reader, limit+1), limit); err == nil {
+		body.data, err = readAll(reader, r.ContentLength, limit)
+	}
+	if err != nil {
+		body.release()
+		return nil, err
+	}
+	body.room.shrink(int64(len(body.data)))
+	body.data = bytes.TrimPrefix(body.data, byteOrderMark)
+	return body, nil
+}
+
+// readAll takes a length that is negative if unknown.
+func readAll(body io.Reader, length, limit int64) (data []byte, err error) {
+	if length < 0 {
+		data, err = io.ReadAll(body)
+	} else {
+		data = make([]byte, length)
+		_, err = io.ReadFull(body, data)
 	}
 	switch {
 	case err != nil:
-		err = brokenBody(err)
-	case buffer.Len() > api.MaxRequestBytes:
-		err = tooLarge()
-	default:
-		body.data = bytes.TrimPrefix(buffer.Bytes(), byteOrderMark)
-		return body, nil
+		return nil, brokenBody(err)
+	case int64(len(data)) > limit:
+		return nil, tooLarge(limit)
 	}
-	body.release()
-	return nil, err
+	return data, nil
 }
 
-// reserve waits until the tenant's budget has room for the body, or for the most that will be held of it.
-func (h *handler) reserve(r *http.Request, tenant store.Tenant, size int64) (release func(), err error) {
-	if r.ContentLength >= 0 {
-		size = min(size, r.ContentLength)
+func tooLarge(limit int64) error {
+	if limit == api.MaxRequestBytes {
+		return problemf(http.StatusRequestEntityTooLarge, "the body is over %d bytes; NDJSON streams any number of items", limit)
 	}
-	stored, _ := h.bodyBudgets.LoadOrStore(tenant.ID, semaphore.NewWeighted(tenantBodyBytes))
-	budget := stored.(*semaphore.Weighted)
-	return sync.OnceFunc(func() { budget.Release(size) }), budget.Acquire(r.Context(), size)
+	return problemf(http.StatusRequestEntityTooLarge, "the body is over %d bytes", limit)
 }
 
 func brokenBody(err error) error {
@@ -125,28 +176,11 @@ func brokenBody(err error) error {
 }
 
 // decode reads the body into value. A member that value lacks is most likely a typing error.
-func (b *wholeBody) decode(value any) error {
-	if err := json.Unmarshal(b.data, value, json.RejectUnknownMembers(true)); err != nil {
+func (b *wholeBody) decode(value any, options ...json.Options) error {
+	if err := json.Unmarshal(b.data, value, append(options, json.RejectUnknownMembers(true))...); err != nil {
 		return malformed(err)
 	}
 	return nil
-}
-
-// answerJSON decodes the body into request, and writes what run returns.
-func (h *handler) answerJSON(w http.ResponseWriter, r *http.Request, tenant store.Tenant, request any, run func() (any, error)) error {
-	body, err := h.readBody(w, r, tenant)
-	if err != nil {
-		return err
-	}
-	defer body.release()
-	if err := body.decode(request); err != nil {
-		return err
-	}
-	answer, err := run()
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, answer)
 }
 
 // malformed says what is wrong with a JSON body, and where.

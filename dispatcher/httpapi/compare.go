@@ -12,12 +12,12 @@ func (h *handler) try(w http.ResponseWriter, r *http.Request, tenant store.Tenan
 		api.TryRequest
 		Source *string `json:"source"`
 	}
-	return h.answerJSON(w, r, tenant, &body, func() (any, error) {
+	return h.answerScript(w, r, tenant, &body, func() (any, error) {
 		if err := setSource(&body.ScriptSpec, body.Source); err != nil {
 			return nil, err
 		}
 		return h.dispatcher.Try(r.Context(), tenant, r.PathValue("name"), body.TryRequest)
-	})
+	}, api.LenientJSON)
 }
 
 func (h *handler) compare(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
@@ -25,19 +25,10 @@ func (h *handler) compare(w http.ResponseWriter, r *http.Request, tenant store.T
 		api.CompareRequest
 		Source *string `json:"source"`
 	}
-	return h.answerJSON(w, r, tenant, &body, func() (any, error) {
+	return h.answerScript(w, r, tenant, &body, func() (any, error) {
 		if err := setSource(&body.ScriptSpec, body.Source); err != nil {
 			return nil, err
 		}
 		return h.dispatcher.Compare(r.Context(), tenant, r.PathValue("name"), body.CompareRequest)
 	})
-}
-
-// setSource tells a source that was left out from an empty one, which is a valid script.
-func setSource(spec *api.ScriptSpec, source *string) error {
-	if source == nil {
-		return badRequest("source is missing")
-	}
-	spec.Source = *source
-	return nil
 }

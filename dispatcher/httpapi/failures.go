@@ -32,7 +32,7 @@ func (h *handler) listFailures(w http.ResponseWriter, r *http.Request, tenant st
 
 // replay serves both routes; one has a batch in its path.
 func (h *handler) replay(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
-	body, err := h.readBody(w, r, tenant)
+	body, err := h.readBody(w, r, tenant, maxReplayBody)
 	if err != nil {
 		return err
 	}

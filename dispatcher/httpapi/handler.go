@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
 
 	"github.com/petri-run/petri/api"
@@ -22,8 +21,8 @@ type handler struct {
 	dispatcher *dispatcher.Dispatcher
 	store      *store.Store
 	log        zerolog.Logger
-	// bodyBudgets has a *semaphore.Weighted for each tenant's id.
-	bodyBudgets sync.Map
+	// budgets has a *budget for each tenant's id.
+	budgets sync.Map
 }
 
 // endpoint serves an authenticated request. It returns an error only if it has written nothing.
@@ -120,27 +119,4 @@ func (h *handler) listRuntimes(w http.ResponseWriter, _ *http.Request, _ store.T
 
 func writeStatus(w http.ResponseWriter, status string) {
 	_ = writeJSON(w, http.StatusOK, map[string]string{"status": status}) // a map of strings has a JSON form
-}
-
-const jsonType = "application/json"
-
-func writeJSON(w http.ResponseWriter, status int, value any) error {
-	body, err := json.Marshal(value, api.LenientJSON)
-	if err == nil {
-		writeBody(w, status, jsonType, body)
-	}
-	return err
-}
-
-func writeBody(w http.ResponseWriter, status int, contentType string, body []byte) {
-	setHeaders(w, contentType)
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // a client that has left needs no answer
-}
-
-// setHeaders also keeps browsers from taking users' text for a page, or keeping it.
-func setHeaders(w http.ResponseWriter, contentType string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,6 +45,9 @@ func (s *scanner) scanOnce(text []byte, read func() error) error {
 	}
 	return nil
 }
+
+// forget lets go of the text.
+func (s *scanner) forget() { _ = s.scanOnce(nil, func() error { return nil }) }
 
 // flatten blanks out whatever nests far past the limit, and reports whether
 // anything did. The decoder gives up on a whole text at 10,000 levels; after
@@ -136,22 +140,25 @@ func (s *scanner) item(e *dispatcher.Entry) (err error) {
 		e.Data, err = s.value()
 		return err
 	}
-	err = s.members(func(name []byte) error {
-		value, err := s.value()
-		if err == nil {
-			e.Refusal = cmp.Or(e.Refusal, s.setMember(e, name, value))
-		}
-		return err
-	})
+	err = s.members(func(name []byte) error { return s.itemMember(e, name, (*scanner).setMember) })
 	warnings, refusal := workbook.Resolve(&e.Item)
 	e.Warnings, e.Refusal = warnings, cmp.Or(e.Refusal, refusal)
 	return err
 }
 
-func (s *scanner) setMember(e *dispatcher.Entry, name, value []byte) (refusal *api.Error) {
-	if value[0] == 'n' && string(name) != "data" {
-		return nil // null is how many encoders write an absent member
+// A memberSetter puts a member's value into an entry, or says why it cannot.
+type memberSetter func(s *scanner, e *dispatcher.Entry, name, value []byte) (refusal *api.Error)
+
+// itemMember reads the value of an item's member. The entry keeps its first refusal.
+func (s *scanner) itemMember(e *dispatcher.Entry, name []byte, set memberSetter) error {
+	value, err := s.value()
+	if err == nil && (value[0] != 'n' || string(name) == "data") { // null is how many encoders write an absent member
+		e.Refusal = cmp.Or(e.Refusal, set(s, e, name, value))
 	}
+	return err
+}
+
+func (s *scanner) setMember(e *dispatcher.Entry, name, value []byte) (refusal *api.Error) {
 	switch string(name) {
 	case "id":
 		e.ID = value
@@ -182,8 +189,8 @@ func (s *scanner) setMember(e *dispatcher.Entry, name, value []byte) (refusal *a
 // wholeNumber takes 3.0 too, which is how a data frame writes a column with gaps.
 func wholeNumber(name, value []byte) (int64, *api.Error) {
 	n, err := strconv.ParseFloat(string(value), 64)
-	if err != nil || n != float64(int64(n)) {
-		return 0, api.Errorf(api.CodeInvalidInput, "%s must be a whole number", name)
+	if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 {
+		return 0, api.Errorf(api.CodeInvalidInput, "%s must be a whole number below 2^53", name)
 	}
 	return int64(n), nil
 }

@@ -85,7 +85,7 @@ func (m *macroRequest) readItems(s *scanner) error {
 		}
 		var e dispatcher.Entry
 		if s.decoder.PeekKind() == '{' {
-			err = s.members(func(name []byte) error { return m.readMember(s, &e, name) })
+			err = s.members(func(name []byte) error { return s.itemMember(&e, name, m.setMember) })
 		} else {
 			e.Refusal = api.Errorf(api.CodeInvalidInput, "an item must be an object with id, macro_id and data")
 			e.Data, err = s.value()
@@ -100,17 +100,12 @@ func (m *macroRequest) readItems(s *scanner) error {
 
 func (m *macroRequest) readOne(body []byte, macro string) error {
 	m.entries = make([]dispatcher.Entry, 1)
-	err := m.read(body, func(s *scanner, name []byte) error { return m.readMember(s, &m.entries[0], name) })
+	err := m.read(body, func(s *scanner, name []byte) error { return s.itemMember(&m.entries[0], name, m.setMember) })
 	m.entries[0].Script = macro
 	return err
 }
 
-func (m *macroRequest) readMember(s *scanner, e *dispatcher.Entry, name []byte) error {
-	value, err := s.value()
-	if err != nil || (value[0] == 'n' && string(name) != "data") {
-		return err
-	}
-	var refusal *api.Error
+func (m *macroRequest) setMember(s *scanner, e *dispatcher.Entry, name, value []byte) (refusal *api.Error) {
 	switch string(name) {
 	case "id":
 		e.ID = value
@@ -125,8 +120,7 @@ func (m *macroRequest) readMember(s *scanner, e *dispatcher.Entry, name []byte) 
 			e.Context = m.parsed(value)
 		}
 	}
-	e.Refusal = cmp.Or(e.Refusal, refusal)
-	return nil
+	return refusal
 }
 
 // parsed returns the JSON that a string holds, and any other value as it is.

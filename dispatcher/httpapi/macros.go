@@ -20,6 +20,7 @@ const maxMacroErrors = 100
 
 // appendMacroResult appends an envelope as openJII's clients read it, and returns the item's error.
 func (s *scanner) appendMacroResult(b, envelope []byte) (_ []byte, failure *api.Error, err error) {
+	defer s.forget()
 	macro, output := []byte(`""`), []byte(nil)
 	b = append(b, '{')
 	err = s.scanOnce(envelope, func() error {
@@ -56,12 +57,12 @@ func (h *handler) executeMacro(w http.ResponseWriter, r *http.Request, tenant st
 	if err != nil {
 		return err
 	}
-	result, _, err := m.inner.appendMacroResult(nil, envelope)
-	if err == nil {
-		w.Header().Set("Location", "/v1/batches/"+id.String())
-		writeBody(w, http.StatusOK, jsonType, result)
-	}
-	return err
+	body.release()
+	w.Header().Set("Location", "/v1/batches/"+id.String())
+	return h.answerWithEnvelope(w, r, tenant, id, envelope, func(envelope []byte) ([]byte, error) {
+		result, _, err := new(scanner).appendMacroResult(nil, envelope)
+		return result, err
+	})
 }
 
 func (m *macroRequest) request(body *wholeBody) dispatcher.Request {
@@ -69,12 +70,14 @@ func (m *macroRequest) request(body *wholeBody) dispatcher.Request {
 }
 
 func (h *handler) executeMacros(w http.ResponseWriter, r *http.Request, tenant store.Tenant, body *wholeBody) error {
-	var m macroRequest
-	if err := m.readBatch(body.data); err != nil {
-		return err
-	}
-	// Waiting before the first byte lets an outage be a 503, and not an answer that breaks off.
-	batch, err := h.dispatcher.RunAll(r.Context(), tenant, m.request(body))
+	batch, err := submitInTurn(r.Context(), h.budgetOf(tenant.ID).macroBatches, body.data, func() (api.Batch, error) {
+		var m macroRequest
+		if err := m.readBatch(body.data); err != nil {
+			return api.Batch{}, err
+		}
+		// Waiting before the first byte lets an outage be a 503, and not an answer that breaks off.
+		return h.dispatcher.RunAll(r.Context(), tenant, m.request(body))
+	})
 	if err != nil {
 		return err
 	}
@@ -82,9 +85,10 @@ func (h *handler) executeMacros(w http.ResponseWriter, r *http.Request, tenant s
 	w.Header().Set("Location", "/v1/batches/"+batch.ID)
 
 	stream, separator := newResultStream(w, jsonType), `{"success":true,"results":[`
+	var s scanner
 	var errors []string
-	err = h.dispatcher.Results(r.Context(), tenant, uuid.MustParse(batch.ID), dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
-		result, failure, err := m.inner.appendMacroResult(append(stream.AvailableBuffer(), separator...), envelope)
+	err = h.eachEnvelope(r, tenant, uuid.MustParse(batch.ID), dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
+		result, failure, err := s.appendMacroResult(append(stream.AvailableBuffer(), separator...), envelope)
 		if err != nil {
 			return err
 		}

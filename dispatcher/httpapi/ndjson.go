@@ -30,17 +30,17 @@ func readLines(body io.Reader, defaults api.Item, add func(*dispatcher.Entry) er
 	var s scanner
 	var entry dispatcher.Entry
 	for first := true; ; first = false {
-		line, size, err := lines.next()
+		line, err := lines.next()
 		if err != nil && !errors.Is(err, io.EOF) {
 			return brokenBody(err)
 		}
 		if first {
 			line = bytes.TrimPrefix(line, byteOrderMark)
 		}
-		if len(bytes.TrimSpace(line)) > 0 || size > maxLineBytes {
-			s.lineEntry(bytes.TrimRight(line, "\r\n"), defaults, &entry)
-			if size > maxLineBytes {
-				entry.Refusal = api.Errorf(api.CodeInvalidInput, "the line is %d bytes; the limit for data and context is %d", size, api.MaxItemBytes)
+		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+		if tooLong := len(line) > maxLineBytes; tooLong || len(bytes.TrimSpace(line)) > 0 {
+			if s.lineEntry(line, defaults, &entry); tooLong {
+				entry.Refusal = api.Errorf(api.CodeInvalidInput, "the line is over %d bytes; the limit for data and context is %d", maxLineBytes, api.MaxItemBytes)
 			}
 			if err := add(&entry); err != nil {
 				return err
@@ -58,18 +58,18 @@ type lineReader struct {
 	long   []byte
 }
 
-// next returns a line, or the start of one that is too long, and its whole size.
-func (l *lineReader) next() (line []byte, size int64, err error) {
-	line, err = l.reader.ReadSlice('\n')
-	if size = int64(len(line)); !errors.Is(err, bufio.ErrBufferFull) {
-		return line, size, err
+// next returns a line, or enough of one that is too long to show that it is.
+func (l *lineReader) next() ([]byte, error) {
+	const keep = len("\uFEFF") + maxLineBytes + len("\r\n")
+	line, err := l.reader.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return line, err
 	}
 	l.long = append(l.long[:0], line...)
 	for errors.Is(err, bufio.ErrBufferFull) {
-		line, err = l.reader.ReadSlice('\n')
-		if size += int64(len(line)); size <= maxLineBytes {
+		if line, err = l.reader.ReadSlice('\n'); len(l.long) <= keep {
 			l.long = append(l.long, line...)
 		}
 	}
-	return l.long, size, err
+	return l.long, err
 }

@@ -9,27 +9,35 @@ import (
 )
 
 func (h *handler) putRelease(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
-	var spec api.ReleaseSpec
-	return h.answerJSON(w, r, tenant, &spec, func() (any, error) {
-		return h.dispatcher.Release(r.Context(), tenant, r.PathValue("name"), spec)
-	})
-}
-
-func (h *handler) getRelease(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
-	release, err := h.store.Release(r.Context(), tenant.ID, r.PathValue("name"))
-	if errors.Is(err, store.ErrNotFound) {
-		return problemf(http.StatusNotFound, "there is no release named %.140q", r.PathValue("name"))
+	body, err := h.readBody(w, r, tenant, maxReleaseBody)
+	if err != nil {
+		return err
 	}
+	defer body.release()
+	var spec api.ReleaseSpec
+	if err := body.decode(&spec); err != nil {
+		return err
+	}
+	release, err := h.dispatcher.Release(r.Context(), tenant, r.PathValue("name"), spec)
 	if err != nil {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, release)
 }
 
+func (h *handler) getRelease(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
+	return h.answerRead(w, r, tenant, func() (any, error) {
+		release, err := h.store.Release(r.Context(), tenant.ID, r.PathValue("name"))
+		if errors.Is(err, store.ErrNotFound) {
+			err = problemf(http.StatusNotFound, "there is no release named %.140q", r.PathValue("name"))
+		}
+		return release, err
+	})
+}
+
 func (h *handler) listReleases(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
-	releases, err := h.store.Releases(r.Context(), tenant.ID)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, api.ReleaseList{Releases: releases})
+	return h.answerRead(w, r, tenant, func() (any, error) {
+		releases, err := h.store.Releases(r.Context(), tenant.ID)
+		return api.ReleaseList{Releases: releases}, err
+	})
 }

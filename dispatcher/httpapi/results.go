@@ -2,8 +2,11 @@ package httpapi
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"math"
 	"net/http"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -26,7 +29,7 @@ func newResultStream(w http.ResponseWriter, contentType string) *resultStream {
 	s := &resultStream{response: w, contentType: contentType}
 	s.Writer = bufio.NewWriterSize(writerFunc(func(b []byte) (int, error) {
 		s.start()
-		return w.Write(b)
+		return patientWriter{w}.Write(b)
 	}), 32<<10)
 	return s
 }
@@ -48,7 +51,7 @@ func (s *resultStream) send() error {
 	if err := s.Flush(); err != nil {
 		return err
 	}
-	return http.NewResponseController(s.response).Flush()
+	return patientWriter{s.response}.flush()
 }
 
 // end aborts a stream that failed part way, so that it cannot pass for a whole one.
@@ -61,6 +64,49 @@ func (s *resultStream) end(err error) error {
 		panic(http.ErrAbortHandler)
 	}
 	return err
+}
+
+// streamBytes is about what a stream of small envelopes holds: a page of rows.
+const streamBytes = 2 << 20
+
+var errNoRoom = errors.New("the tenant's answers fill their budget")
+
+// eachEnvelope is [dispatcher.Dispatcher.Results] within the tenant's budget. A stream
+// that finds no room drops what it has read, and goes on from there once there is room.
+func (h *handler) eachEnvelope(r *http.Request, tenant store.Tenant, id uuid.UUID, options dispatcher.ResultOptions, emit func([]byte) error) error {
+	room := lease{pool: h.budgetOf(tenant.ID).answers}
+	defer room.release()
+	if idle := options.Idle; idle != nil {
+		options.Idle = func() error {
+			defer room.release()
+			return idle()
+		}
+	}
+	var sent, needed int64
+	for {
+		err := h.dispatcher.Results(r.Context(), tenant, id, options, func(envelope []byte) error {
+			sent, needed = sent+int64(len(envelope)), streamBytes+2*int64(len(envelope))
+			if sent > freeBytes && !room.grow(needed) {
+				options.From = indexOf(envelope)
+				return errNoRoom
+			}
+			options.Limit = max(0, options.Limit-1)
+			return emit(envelope)
+		})
+		if !errors.Is(err, errNoRoom) {
+			return err
+		}
+		if err := room.await(r.Context(), needed); err != nil {
+			return err
+		}
+	}
+}
+
+// indexOf reads the member with which every envelope starts.
+func indexOf(envelope []byte) int64 {
+	digits, _, _ := bytes.Cut(envelope[len(`{"index":`):], []byte(","))
+	index, _ := strconv.ParseInt(string(digits), 10, 64)
+	return index
 }
 
 func (h *handler) getResults(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
@@ -76,7 +122,7 @@ func (h *handler) getResults(w http.ResponseWriter, r *http.Request, tenant stor
 	if p.err != nil {
 		return p.err
 	}
-	return stream.end(h.dispatcher.Results(r.Context(), tenant, id, options, func(envelope []byte) error {
+	return stream.end(h.eachEnvelope(r, tenant, id, options, func(envelope []byte) error {
 		_, _ = stream.Write(envelope) // the next write repeats its error
 		return stream.WriteByte('\n')
 	}))
@@ -103,7 +149,7 @@ func (h *handler) writeResultsOnceDone(w http.ResponseWriter, r *http.Request, t
 	}
 	stream, separator := newResultStream(w, jsonType), ""
 	_, _ = stream.Write(append(head[:len(head)-1], `,"results":[`...))
-	err = h.dispatcher.Results(r.Context(), tenant, id, dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
+	err = h.eachEnvelope(r, tenant, id, dispatcher.ResultOptions{Limit: batch.Total}, func(envelope []byte) error {
 		_, _ = stream.WriteString(separator) // the next write repeats its error
 		separator = ","
 		_, err := stream.Write(envelope)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/dispatcher/signature"
 	"github.com/petri-run/petri/store"
 )
@@ -42,7 +43,7 @@ func (h *handler) verify(w http.ResponseWriter, r *http.Request) (store.Access, 
 		return store.Access{}, nil, err
 	}
 	// Anyone may name a key, so these bodies have a budget apart from the tenant's own.
-	body, err := h.readBody(w, r, store.Tenant{ID: -access.ID})
+	body, err := h.readBody(w, r, store.Tenant{ID: -access.ID}, api.MaxRequestBytes)
 	if err != nil {
 		return store.Access{}, nil, err
 	}
@@ -64,7 +65,7 @@ type signedRoute struct {
 // signedOrBearer also takes a bearer key, in a request that has no part of a signature.
 func (h *handler) signedOrBearer(serve bodyEndpoint, need need) http.Handler {
 	bearer := h.authenticated(route{need: need, serve: func(w http.ResponseWriter, r *http.Request, tenant store.Tenant) error {
-		body, err := h.readBody(w, r, tenant)
+		body, err := h.readBody(w, r, tenant, api.MaxRequestBytes)
 		if err != nil {
 			return err
 		}

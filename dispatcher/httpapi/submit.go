@@ -36,42 +36,48 @@ func (h *handler) acceptNDJSON(w http.ResponseWriter, r *http.Request, tenant st
 	if err != nil {
 		return api.Batch{}, err
 	}
-	start, err := io.ReadAll(io.LimitReader(body, smallBodyBytes))
+	body, room, err := h.admit(r, tenant, body, streamedBodyBytes)
+	defer room.release()
+	if err != nil {
+		return api.Batch{}, err
+	}
+	start, err := io.ReadAll(io.LimitReader(body, smallBodyBytes+1))
 	if err != nil {
 		return api.Batch{}, brokenBody(err)
 	}
-	if len(start) == smallBodyBytes {
-		release, err := h.reserve(r, tenant, streamedBodyBytes)
-		if err != nil {
-			return api.Batch{}, err
-		}
-		defer release()
-	}
 	body = io.MultiReader(bytes.NewReader(start), body)
-	return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
-		Timeout: options.Timeout, Now: options.Now, Idempotency: idempotency,
-		Items: func(add func(*dispatcher.Entry) error) error { return readLines(body, defaults, add) },
-	})
+	accept := func() (api.Batch, error) {
+		return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
+			Timeout: options.Timeout, Now: options.Now, Idempotency: idempotency,
+			Items: func(add func(*dispatcher.Entry) error) error { return readLines(body, defaults, add) },
+		})
+	}
+	if len(start) > smallBodyBytes { // the budget has room for only a few of these
+		return accept()
+	}
+	return submitInTurn(r.Context(), h.budgetOf(tenant.ID).submits, start, accept)
 }
 
 // acceptJSON lets the body's options override those of the query.
 func (h *handler) acceptJSON(w http.ResponseWriter, r *http.Request, tenant store.Tenant, defaults api.Item, options *api.BatchOptions) (api.Batch, error) {
-	body, err := h.readBody(w, r, tenant)
+	body, err := h.readBody(w, r, tenant, api.MaxRequestBytes)
 	if err != nil {
 		return api.Batch{}, err
 	}
 	defer body.release()
-	var s scanner
-	var entries []dispatcher.Entry
-	err = s.scan(body.data, func() (err error) {
-		entries, err = s.batch(defaults, options)
-		return err
-	})
-	if err != nil {
-		return api.Batch{}, malformed(err)
-	}
-	return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
-		Timeout: options.Timeout, Now: options.Now, Idempotency: body.idempotency, Items: dispatcher.Entries(entries...),
+	return submitInTurn(r.Context(), h.budgetOf(tenant.ID).submits, body.data, func() (api.Batch, error) {
+		var s scanner
+		var entries []dispatcher.Entry
+		err := s.scan(body.data, func() (err error) {
+			entries, err = s.batch(defaults, options)
+			return err
+		})
+		if err != nil {
+			return api.Batch{}, malformed(err)
+		}
+		return h.dispatcher.Submit(r.Context(), tenant, dispatcher.Request{
+			Timeout: options.Timeout, Now: options.Now, Idempotency: body.idempotency, Items: dispatcher.Entries(entries...),
+		})
 	})
 }
 
@@ -132,7 +138,7 @@ func (h *handler) run(w http.ResponseWriter, r *http.Request, tenant store.Tenan
 	if p.err != nil {
 		return p.err
 	}
-	body, err := h.readBody(w, r, tenant)
+	body, err := h.readBody(w, r, tenant, api.MaxRequestBytes)
 	if err != nil {
 		return err
 	}
@@ -153,14 +159,31 @@ func (h *handler) run(w http.ResponseWriter, r *http.Request, tenant store.Tenan
 	id, envelope, err := h.dispatcher.RunOne(r.Context(), tenant, dispatcher.Request{
 		Timeout: options.Timeout, Now: options.Now, Idempotency: body.idempotency, Items: dispatcher.Entries(entry),
 	})
-	if err != nil {
-		problem := h.problemOf(r, tenant, err)
-		if id != uuid.Nil {
-			problem.Batch = id.String()
-		}
-		return problem
+	if body.release(); err == nil {
+		err = h.answerWithEnvelope(w, r, tenant, id, envelope, func(envelope []byte) ([]byte, error) {
+			answer := append(make([]byte, 0, len(envelope)+64), `{"batch":"`+id.String()+`",`...)
+			return append(answer, envelope[1:]...), nil
+		})
 	}
-	answer := append(make([]byte, 0, len(envelope)+64), `{"batch":"`+id.String()+`",`...)
-	writeBody(w, http.StatusOK, jsonType, append(answer, envelope[1:]...))
-	return nil
+	if err == nil {
+		return nil
+	}
+	problem := h.problemOf(r, tenant, err)
+	if id != uuid.Nil {
+		problem.Batch = id.String()
+	}
+	return problem
+}
+
+// answerWithEnvelope answers a single run with what format makes of its envelope.
+func (h *handler) answerWithEnvelope(w http.ResponseWriter, r *http.Request, tenant store.Tenant, id uuid.UUID, envelope []byte, format func([]byte) ([]byte, error)) error {
+	return h.answerWithinBudget(w, r, tenant, func() (_ []byte, err error) {
+		if envelope == nil {
+			if envelope, err = h.dispatcher.Envelope(r.Context(), tenant, id, 0); err != nil {
+				return nil, err
+			}
+		}
+		defer func() { envelope = nil }() // a wait for room must not hold it
+		return format(envelope)
+	})
 }
