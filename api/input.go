@@ -40,6 +40,9 @@ func checkInput(data, context []byte, check func([]byte) error) *Error {
 	return nil
 }
 
+// ErrTooDeep is what [CheckJSON] says of a value that nests past [MaxJSONDepth].
+var ErrTooDeep = fmt.Errorf("nests deeper than %d levels", MaxJSONDepth)
+
 // CheckJSON reports why value is not one JSON value in UTF-8 within
 // [MaxJSONDepth]. The message reads on from the value's name.
 func CheckJSON(value []byte) error {
@@ -56,7 +59,7 @@ func CheckJSON(value []byte) error {
 		case err != nil:
 			return errors.New("is missing")
 		case decoder.StackDepth() > MaxJSONDepth:
-			return fmt.Errorf("nests deeper than %d levels", MaxJSONDepth)
+			return ErrTooDeep
 		case decoder.StackDepth() == 0:
 			return fmt.Errorf("is not JSON: more follows the value at byte %d", decoder.InputOffset())
 		}
@@ -65,10 +68,32 @@ func CheckJSON(value []byte) error {
 
 func checkScanned(value []byte) error {
 	// Counting is far faster than scanning again, and settles nearly every item.
-	if len(value) <= 2*MaxJSONDepth || bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= MaxJSONDepth {
-		return checkText(value)
+	if len(value) > 2*MaxJSONDepth && bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) > MaxJSONDepth && nestsTooDeep(value) {
+		return ErrTooDeep
 	}
-	return CheckJSON(value)
+	return checkText(value)
+}
+
+// nestsTooDeep takes a value that is known to be JSON.
+func nestsTooDeep(value []byte) bool {
+	for i, depth := 0, 0; i < len(value); i++ {
+		switch c := value[i]; {
+		case c == '"':
+			for i++; i < len(value) && value[i] != '"'; i++ {
+				if value[i] == '\\' {
+					i++
+				}
+			}
+		case c < '[':
+		case c == '[' || c == '{':
+			if depth++; depth > MaxJSONDepth {
+				return true
+			}
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return false
 }
 
 func checkText(value []byte) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -35,6 +36,9 @@ func readDocument(r io.Reader, blocks *blocker) error {
 		return fmt.Errorf("an item is larger than the limit of %d bytes", api.MaxItemBytes)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Count(string(syntax.JSONPointer), "/") > api.MaxJSONDepth {
+			return fmt.Errorf("an item %w at byte %d", api.ErrTooDeep, syntax.ByteOffset)
+		}
 		return fmt.Errorf("this is not JSON: %w at byte %d", syntax.Err, syntax.ByteOffset)
 	}
 	return err

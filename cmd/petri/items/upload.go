@@ -1,6 +1,7 @@
 package items
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,7 +37,10 @@ func AsData(context []byte, timeoutMS int64) Encoder {
 		switch {
 		case item.Cut:
 			item.Data = api.AppendString(nil, strings.Repeat("x", len(item.Data)))
-		case !isJSON(item):
+		case isJSON(item):
+		case errors.Is(api.CheckJSON(item.Data), api.ErrTooDeep): // too deep to tell whether it is JSON
+			item.Data = []byte(strings.Repeat("[", api.MaxJSONDepth+1) + strings.Repeat("]", api.MaxJSONDepth+1))
+		default:
 			// Inside an object, a line such as `1,"script":"other"` would be well-formed.
 			return append(text, item.Data...)
 		}
