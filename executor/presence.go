@@ -11,7 +11,8 @@ import (
 
 // listen subscribes to all that dispatchers send besides tasks.
 func (e *executor) listen() (stop func(), err error) {
-	stopChecks, err := e.link.Handle(wire.CheckSubject(e.link.ID), e.check)
+	// A large module that is slow to compile must not keep other tenants' from being collected.
+	stopChecks, err := e.link.HandleSlow(wire.CheckSubject(e.link.ID), e.check)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/petri-run/petri/runtimes"
 )
 
 // Limits bound one run of a job.
@@ -30,7 +35,10 @@ func (f *Failure) Error() string { return f.Message }
 type Job[In, Out any] struct {
 	name    string
 	limits  Limits
-	running chan struct{}
+	running *semaphore.Weighted
+	// shares has a *semaphore.Weighted for each owner. An owner waits for that first, so
+	// however long its queue is, another owner's job waits only for the next child to end.
+	shares sync.Map
 }
 
 type reply[Out any] struct {
@@ -48,8 +56,10 @@ func Define[In, Out any](name string, limits Limits, work func(In) (Out, error))
 		go watch(limits)
 		os.Exit(serve(work))
 	}
-	return &Job[In, Out]{name: name, limits: limits, running: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &Job[In, Out]{name: name, limits: limits, running: onePerCPU()}
 }
+
+func onePerCPU() *semaphore.Weighted { return semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))) }
 
 func serve[In, Out any](work func(In) (Out, error)) int {
 	var in In
@@ -70,11 +80,12 @@ func serve[In, Out any](work func(In) (Out, error)) int {
 // Run starts a child, with an empty environment, and waits for its answer.
 func (j *Job[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 	var answer reply[Out]
-	select {
-	case j.running <- struct{}{}:
-		defer func() { <-j.running }()
-	case <-ctx.Done():
-		return answer.Out, ctx.Err()
+	share, _ := j.shares.LoadOrStore(runtimes.Owner(ctx), onePerCPU())
+	for _, turns := range []*semaphore.Weighted{share.(*semaphore.Weighted), j.running} {
+		if err := turns.Acquire(ctx, 1); err != nil {
+			return answer.Out, err
+		}
+		defer turns.Release(1)
 	}
 	self, err := executable()
 	if err != nil {

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/petri-run/petri/runtimes"
 	"github.com/petri-run/petri/runtimes/subprocess"
 )
 
@@ -25,6 +29,9 @@ var job = subprocess.Define("test", subprocess.Limits{CPU: time.Second, MemoryBy
 		case "allocate":
 			kept = append(kept, make([]byte, 64<<20))
 			time.Sleep(20 * time.Millisecond)
+		case "nap":
+			time.Sleep(100 * time.Millisecond)
+			return "", nil
 		case "sleep":
 			time.Sleep(time.Hour)
 		}
@@ -69,4 +76,23 @@ func TestCancellingEndsTheChild(t *testing.T) {
 	defer cancel()
 	_, err := job.Run(ctx, "sleep")
 	require.Equal(t, context.DeadlineExceeded, err)
+}
+
+func TestOneOwnersQueueDoesNotHoldUpAnother(t *testing.T) {
+	ctx, cancel := context.WithCancel(runtimes.WithOwner(t.Context(), "hog"))
+	var queue sync.WaitGroup
+	defer queue.Wait()
+	defer cancel()
+	var finished atomic.Int64
+	queued := 50 * runtime.GOMAXPROCS(0)
+	for range queued {
+		queue.Go(func() {
+			_, _ = job.Run(ctx, "nap")
+			finished.Add(1)
+		})
+	}
+	require.Eventually(t, func() bool { return finished.Load() > 0 }, time.Minute, time.Millisecond)
+	_, err := job.Run(runtimes.WithOwner(t.Context(), "other"), "environment")
+	require.NoError(t, err)
+	require.Less(t, int(finished.Load()), queued/2)
 }
