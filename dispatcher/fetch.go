@@ -32,6 +32,11 @@ func (d *Dispatcher) handleFetch(ctx context.Context, message []byte) ([]byte, e
 		if err != nil {
 			return nil, err
 		}
+		if refused := fetch.Sequence - (api.MaxFetches + 1); refused > 0 {
+			reason := fmt.Sprintf("an item may make %d requests; %d more were refused, which are not listed", api.MaxFetches, refused)
+			_, err := caller.Record(limited, api.FetchAttempt{Reason: reason})
+			return nil, err
+		}
 		response, err := d.proxy.Fetch(limited, caller, &fetch.Request)
 		if errors.Is(err, errUnaudited) || (err != nil && ctx.Err() != nil) { // no fault of the script's
 			return nil, err

@@ -23,7 +23,7 @@ type fetcher struct {
 
 // fetch asks again if a dispatcher is lost. The request may then be sent twice, with one idempotency key.
 func (f *fetcher) fetch(ctx context.Context, request *api.FetchRequest) (*api.FetchResponse, error) {
-	// The first that is over the limit goes on, to be audited. A loop of them must not fill the audit.
+	// The first that is over the limit goes on, to be audited. A loop of them must not fill the audit, so the rest are counted.
 	if f.sequence++; f.sequence > api.MaxFetches+1 {
 		return nil, errors.New("fetch is denied: " + api.TooManyFetches)
 	}
@@ -43,6 +43,18 @@ func (f *fetcher) fetch(ctx context.Context, request *api.FetchRequest) (*api.Fe
 		return nil, err
 	}
 	return fetched.Result()
+}
+
+// auditRefused follows each item, and has the count of the requests that were refused here recorded.
+func (f *fetcher) auditRefused() {
+	if f.sequence <= api.MaxFetches+1 {
+		return
+	}
+	// It outlives the item, whose time may be up, but does not wait out an outage.
+	ctx, cancel := context.WithTimeout(f.job.e.reporting, requestTimeout)
+	defer cancel()
+	count := wire.Fetch{Task: f.job.task.ID, Position: f.position, Sequence: f.sequence, Timeout: requestTimeout}
+	_, _ = f.job.ask(ctx, wire.SubjectFetch, count.Encode()) // none of them was sent
 }
 
 // timeLeft takes the context of a fetch, which always has a deadline.

@@ -128,8 +128,9 @@ func TestFetchCarriesLargeBodiesAndKeepsItsLimits(t *testing.T) {
 	assert.Equal(t, fmt.Sprint(api.MaxFetches), string(many.Output))
 	assert.EqualValues(t, 1+api.MaxFetches, calls.Load())
 	denied := stack.Get[api.AuditList](f.c, "/v1/audit?denied=true&batch="+many.Batch).Entries
-	require.Len(t, denied, 1)
-	assert.Equal(t, api.TooManyFetches, denied[0].Reason)
+	require.Len(t, denied, 2)
+	assert.Contains(t, denied[0].Reason, "449 more were refused")
+	assert.Equal(t, api.TooManyFetches, denied[1].Reason)
 
 	assert.Equal(t, api.CodeTimeout, run(`{"stall": true}`, 200).Error.Code)
 }

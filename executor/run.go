@@ -81,6 +81,7 @@ func (j *job) runItems(ctx context.Context, open opener, inputs []input, slice t
 		item = runtimes.Item{Data: in.Data, Context: in.Context, Limits: in.part.ItemLimits(in.Input), Now: in.Now, Seed: in.Seed, Index: in.Index}
 		j.fetcher.position, j.fetcher.sequence = len(outcomes), 0
 		outcome := r.run(ctx, &item)
+		j.fetcher.auditRefused()
 		if outcome.Error != nil && outcome.Error.Code == api.CodeCancelled {
 			break
 		}

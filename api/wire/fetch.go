@@ -18,7 +18,8 @@ type Fetch struct {
 	Task uuid.UUID
 	// Position is that of the item in its task, from 0.
 	Position int
-	// Sequence counts the item's requests from 1.
+	// Sequence counts the item's requests from 1. Of those past [api.MaxFetches] only the
+	// first comes here. Once the item has ended, a Fetch with no request gives the last number.
 	Sequence int
 	// Timeout is the time that the item has left.
 	Timeout time.Duration

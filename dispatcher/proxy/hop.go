@@ -53,7 +53,7 @@ func firstHop(request *api.FetchRequest, caller Caller) *hop {
 	case !slices.Contains(methods, h.method):
 		h.method, h.fault = "", deny("the method must be one of %v", methods)
 	case len(h.body) > api.MaxFetchBytes:
-		h.fault = deny("the request's body is %d bytes; the limit is %d", len(h.body), api.MaxFetchBytes)
+		h.fault = deny("the request's body is over %d bytes", api.MaxFetchBytes)
 	case h.fault == nil:
 		for name, value := range map[string]string{"Idempotency-Key": caller.idempotencyKey(h), "User-Agent": "petri"} {
 			h.header.Set(name, cmp.Or(h.header.Get(name), value))

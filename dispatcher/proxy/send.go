@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,6 +28,9 @@ const (
 )
 
 var errTooLarge = fmt.Errorf("the answer is over %d bytes", api.MaxFetchBytes)
+
+// headersTooLarge matches the errors of HTTP/1 and HTTP/2, which have no exported value.
+var headersTooLarge = regexp.MustCompile(`response headers exceeded|response header list larger`)
 
 type poolKey struct{ tenant, addresses string }
 
@@ -99,6 +103,8 @@ func explain(ctx context.Context, err error) string {
 	switch {
 	case errors.Is(err, errTooLarge):
 		return errTooLarge.Error()
+	case headersTooLarge.MatchString(err.Error()):
+		return fmt.Sprintf("the answer's headers are over %d bytes", maxHeaderBytes)
 	case errors.Is(ctx.Err(), context.Canceled):
 		return "it was cancelled"
 	case ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded):

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -117,14 +118,15 @@ func fetch(in *Instance, stack []uint64) {
 
 func (in *Instance) fetchEncoded(head, body []byte) ([]byte, error) {
 	const maxHeadBytes = 1 << 20
-	if len(head) > maxHeadBytes || len(body) > api.MaxItemBytes {
-		return nil, errors.New("the request is too large")
+	if len(head) > maxHeadBytes {
+		return nil, fmt.Errorf("the request's URL and headers are over %d bytes", maxHeadBytes)
 	}
 	var request api.FetchRequest
 	if json.Unmarshal(head, &request, api.LenientJSON) != nil {
 		return nil, errors.New("the request's method, URL and headers must be text")
 	}
-	request.Body = append([]byte(nil), body...) // the guest's memory is another item's soon
+	// The guest's memory is another item's soon. A body that is too large goes on cut short, to be denied and audited.
+	request.Body = append([]byte(nil), body[:min(len(body), api.MaxFetchBytes+1)]...)
 	response, err := in.Fetch(&request)
 	if err != nil {
 		return nil, err
