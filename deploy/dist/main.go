@@ -31,34 +31,76 @@ func main() {
 func release(platform, out string) (archive string, err error) {
 	system, architecture, _ := strings.Cut(platform, "/")
 	dir := filepath.Join(out, "petri-"+system+"-"+architecture)
-	if err := errors.Join(os.RemoveAll(dir), os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs"))); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), copyManual(dir)); err != nil {
 		return "", err
 	}
-	binary := filepath.Join(dir, "petri")
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/petri")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture), os.Stderr
-	if err := build.Run(); err != nil {
-		return "", fmt.Errorf("build: %w", err)
+	binary, target := filepath.Join(dir, "petri"), []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + architecture}
+	// The version comes from git, whatever GOFLAGS says.
+	if _, err := output(target, "go", "build", "-buildvcs=true", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/petri"); err != nil {
+		return "", err
 	}
 	info, err := buildinfo.ReadFile(binary)
 	if err != nil {
 		return "", err
 	}
-	for name, content := range map[string]func() ([]byte, error){
-		"LICENSE":             func() ([]byte, error) { return os.ReadFile("LICENSE") },
-		"README.md":           func() ([]byte, error) { return os.ReadFile("README.md") },
-		"THIRD-PARTY-NOTICES": func() ([]byte, error) { return notices(info) },
-		"sbom.cdx.json":       func() ([]byte, error) { return billOfMaterials(info) },
-	} {
-		text, err := content()
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), text, 0o644)
-		}
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
-		}
+	if info.Main.Version == "(devel)" {
+		log.Print("this archive has no version: Go reads one in a clone, but not in a linked worktree")
+	}
+	licences, err := notices(info.GoVersion, target)
+	if err != nil {
+		return "", fmt.Errorf("gather the notices: %w", err)
+	}
+	sbom, err := billOfMaterials(info)
+	if err != nil {
+		return "", fmt.Errorf("list the components: %w", err)
+	}
+	if err := errors.Join(write(dir, "THIRD-PARTY-NOTICES", licences, 0o644), write(dir, "sbom.cdx.json", sbom, 0o644)); err != nil {
+		return "", err
 	}
 	return dir + ".tar.gz", pack(dir, dir+".tar.gz")
+}
+
+// copyManual copies the docs and the files that they tell an operator to use.
+// It takes only what git tracks, since secrets and caches may lie among them.
+func copyManual(dir string) error {
+	names, err := output(nil, "git", "ls-files", "-z", "--", ":(glob)*.md", "LICENSE", "docs", "*/known-failures.txt", ":!*.mk",
+		"deploy/nats", "deploy/systemd", "deploy/prometheus", "deploy/kubernetes", "deploy/kustomization.yaml")
+	if err != nil {
+		return err
+	}
+	for name := range strings.FieldsFuncSeq(names, func(c rune) bool { return c == 0 }) {
+		info, err := os.Stat(name)
+		if err != nil {
+			return err
+		}
+		content, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if err := write(dir, name, content, info.Mode()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func write(dir, name string, content []byte, mode os.FileMode) error {
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, mode)
+}
+
+// output runs a program with more environment variables, and returns what it prints.
+func output(env []string, argv ...string) (string, error) {
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Env, command.Stderr = append(os.Environ(), env...), os.Stderr
+	text, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s %s: %w", argv[0], argv[1], err)
+	}
+	return strings.TrimSpace(string(text)), nil
 }
 
 func pack(dir, archive string) error {

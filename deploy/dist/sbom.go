@@ -18,6 +18,16 @@ type component struct {
 	Version     string `json:"version"`
 	Description string `json:"description,omitempty"`
 	PURL        string `json:"purl"`
+	CPE         string `json:"cpe,omitempty"`
+}
+
+const embedded = "compiled to WebAssembly and embedded"
+
+func debianComponent(name, version, release string) component {
+	return component{
+		Type: "library", Name: name, Version: version, Description: embedded,
+		PURL: "pkg:deb/debian/" + name + "@" + url.QueryEscape(version) + "?arch=source&distro=debian-" + release,
+	}
 }
 
 func goComponent(kind, path, version string) component {
@@ -25,10 +35,11 @@ func goComponent(kind, path, version string) component {
 }
 
 func billOfMaterials(info *debug.BuildInfo) ([]byte, error) {
-	components, err := guestComponents()
+	components, err := pinnedComponents()
 	if err != nil {
 		return nil, err
 	}
+	components = append(components, bundled()...)
 	components = append(components, goComponent("library", "stdlib", info.GoVersion))
 	for _, module := range info.Deps {
 		components = append(components, goComponent("library", module.Path, module.Version))
@@ -42,19 +53,16 @@ func billOfMaterials(info *debug.BuildInfo) ([]byte, error) {
 
 var pinnedSource = regexp.MustCompile(`(?m)^\s*fetch_\w+ (\S+) (\S+) [0-9a-f]{64}$`)
 
-// guestComponents reads the Debian source packages that the guests' recipes pin,
+// pinnedComponents reads the Debian source packages that the guests' recipes pin,
 // so that the list cannot fall behind them.
-func guestComponents() (components []component, err error) {
+func pinnedComponents() (components []component, err error) {
 	err = filepath.WalkDir("runtimes", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".sh") {
 			return err
 		}
 		recipe, err := os.ReadFile(path)
 		for _, pin := range pinnedSource.FindAllStringSubmatch(string(recipe), -1) {
-			components = append(components, component{
-				Type: "library", Name: pin[1], Version: pin[2], Description: "compiled to WebAssembly and embedded",
-				PURL: "pkg:deb/debian/" + pin[1] + "@" + url.QueryEscape(pin[2]) + "?arch=source&distro=debian-13",
-			})
+			components = append(components, debianComponent(pin[1], pin[2], "13"))
 		}
 		return err
 	})
