@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/query"
 )
 
 type idempotencyKey struct{}
@@ -59,7 +60,7 @@ type Stream struct {
 func (c *Client) SubmitStream(ctx context.Context, batch Stream) (api.Batch, error) {
 	r := creating(ctx, "/v1/batches", nil)
 	r.stream = batch.Write
-	r.query = parameters("script", batch.Script, "version", batch.Version, "release", batch.Release,
+	r.query = query.Of("script", batch.Script, "version", batch.Version, "release", batch.Release,
 		"wait", batch.Wait, "timeout", batch.Timeout, "now", batch.Now)
 	return c.create(ctx, r, batch.Wait)
 }
@@ -100,8 +101,8 @@ type BatchFilter struct {
 
 // Batches lists batches, newest first.
 func (c *Client) Batches(ctx context.Context, filter BatchFilter) (api.BatchList, error) {
-	query := parameters("lane", string(filter.Lane), "limit", filter.Limit, "before", filter.Before)
-	return call[api.BatchList](ctx, c, get("/v1/batches", query))
+	parameters := query.Of("lane", filter.Lane, "limit", filter.Limit, "before", filter.Before)
+	return call[api.BatchList](ctx, c, get("/v1/batches", parameters))
 }
 
 // Item returns one item as it was accepted, with its result if it has one.

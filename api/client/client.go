@@ -161,21 +161,3 @@ func pipe(ctx context.Context, write func(io.Writer) error, abort func(error)) i
 	}()
 	return reader
 }
-
-// parameters builds a query from pairs of a name and a value, less the zero values.
-func parameters(pairs ...any) url.Values {
-	query := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		switch name := pairs[i].(string); value := pairs[i+1].(type) {
-		case time.Time:
-			if !value.IsZero() {
-				query.Set(name, value.Format(time.RFC3339Nano))
-			}
-		default:
-			if value != "" && value != 0 && value != int64(0) && value != 0.0 && value != false {
-				query.Set(name, fmt.Sprint(value))
-			}
-		}
-	}
-	return query
-}

@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/query"
 )
 
 // Failures counts the open failures by cause, in up to limit groups; 0 means the server's default.
 func (c *Client) Failures(ctx context.Context, filter api.FailureFilter, limit int) (api.FailureList, error) {
-	query := parameters("batch", filter.Batch, "script", filter.Script, "version", filter.Version,
+	parameters := query.Of("batch", filter.Batch, "script", filter.Script, "version", filter.Version,
 		"message", filter.Message, "from", filter.From, "to", filter.To, "limit", limit)
 	for _, code := range filter.Codes {
-		query.Add("code", string(code))
+		parameters.Add("code", string(code))
 	}
-	return call[api.FailureList](ctx, c, get("/v1/failures", query))
+	return call[api.FailureList](ctx, c, get("/v1/failures", parameters))
 }
 
 // Replay runs open failures again, as a new batch.
@@ -35,5 +36,5 @@ type UsageFilter struct {
 
 // Usage returns the tenant's totals, and their parts by day and script.
 func (c *Client) Usage(ctx context.Context, filter UsageFilter) (api.Usage, error) {
-	return call[api.Usage](ctx, c, get("/v1/usage", parameters("script", filter.Script, "from", filter.From, "to", filter.To)))
+	return call[api.Usage](ctx, c, get("/v1/usage", query.Of("script", filter.Script, "from", filter.From, "to", filter.To)))
 }

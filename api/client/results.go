@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/query"
 )
 
 // ResultOptions select a batch's results.
@@ -54,8 +55,8 @@ func (c *Client) Results(ctx context.Context, batch string, options ResultOption
 // of NDJSON that have arrived, which are valid until take returns.
 func (c *Client) ResultLines(ctx context.Context, batch string, options ResultOptions, take func(lines []byte) error) error {
 	return c.retry(ctx, func() error {
-		query := parameters("follow", options.Follow, "wait", options.Wait, "failed", options.Failed, "from", options.From)
-		return c.attempt(ctx, get(batchPath(batch)+"/results", query), func(body io.Reader) error {
+		parameters := query.Of("follow", options.Follow, "wait", options.Wait, "failed", options.Failed, "from", options.From)
+		return c.attempt(ctx, get(batchPath(batch)+"/results", parameters), func(body io.Reader) error {
 			from := options.From
 			scanner := bufio.NewScanner(body)
 			scanner.Buffer(make([]byte, 64<<10), 1<<30)

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/query"
 )
 
 func scriptPath(name string) string { return "/v1/scripts/" + url.PathEscape(name) }
@@ -17,7 +18,7 @@ func (c *Client) Push(ctx context.Context, name string, spec api.ScriptSpec) (ap
 
 // Script returns one version with its source; version 0 is the latest.
 func (c *Client) Script(ctx context.Context, name string, version int) (api.Script, error) {
-	return call[api.Script](ctx, c, get(scriptPath(name), parameters("version", version)))
+	return call[api.Script](ctx, c, get(scriptPath(name), query.Of("version", version)))
 }
 
 // Scripts lists the latest version of every script that is not archived.
@@ -28,7 +29,7 @@ func (c *Client) Scripts(ctx context.Context) ([]api.Script, error) {
 
 // ArchivedScripts lists the latest version of every archived script.
 func (c *Client) ArchivedScripts(ctx context.Context) ([]api.Script, error) {
-	list, err := call[api.ScriptList](ctx, c, get("/v1/scripts", parameters("archived", true)))
+	list, err := call[api.ScriptList](ctx, c, get("/v1/scripts", query.Of("archived", true)))
 	return list.Scripts, err
 }
 

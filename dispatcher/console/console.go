@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/petri-run/petri/api"
+	"github.com/petri-run/petri/api/query"
 	"github.com/petri-run/petri/dispatcher"
 	"github.com/petri-run/petri/dispatcher/httpapi"
 	"github.com/petri-run/petri/store"
@@ -158,18 +159,5 @@ func (v *visit) redirect(address string) error {
 
 // link is a path with a query of names and values in turn, less the zero values.
 func link(path string, pairs ...any) string {
-	query := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		switch name := pairs[i].(string); value := pairs[i+1].(type) {
-		case time.Time:
-			if !value.IsZero() {
-				query.Set(name, value.Format(time.RFC3339Nano))
-			}
-		default:
-			if text := fmt.Sprint(value); text != "" && value != 0 && value != int64(0) && value != false {
-				query.Set(name, text)
-			}
-		}
-	}
-	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: path, RawQuery: query.Of(pairs...).Encode()}).String()
 }

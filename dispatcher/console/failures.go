@@ -15,7 +15,7 @@ import (
 
 const (
 	// groupedRows is how many stored rows of failures one page adds up. A row is
-	// up to 500 items of one cause. Older ones are on the next page.
+	// up to store.BlockItems items of one cause. Older ones are on the next page.
 	groupedRows  = 25_000
 	listedCauses = 100
 )
