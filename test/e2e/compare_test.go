@@ -49,3 +49,12 @@ func TestServeSaysWhereItsConsoleIs(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, page.String(), "<h1>Overview</h1>")
 }
+
+func TestTheClientTriesADraftOnAReadyServer(t *testing.T) {
+	server := sharedServer(t)
+	require.NoError(t, server.Client.Ready(t.Context()))
+	draft := api.ScriptSpec{Language: api.JSONLogic, Source: `{"+": [{"var": ""}, 1]}`}
+	envelope, err := server.Client.Try(t.Context(), "draft", api.TryRequest{ScriptSpec: draft, Data: []byte("2")})
+	require.NoError(t, err)
+	require.Equal(t, "3", string(envelope.Output))
+}

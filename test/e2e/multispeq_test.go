@@ -48,8 +48,8 @@ func (m measurement) figures() (figures []float64) {
 	return []float64{stat.Mean(m.Raw, nil), slices.Max(m.Raw), slope}
 }
 
-func TestRealMeasurementsComeBackRight(t *testing.T) {
-	var lines []string
+// measurementLines are the real measurements, each on one line.
+func measurementLines(t *testing.T) (lines []string) {
 	for _, name := range []string{"phi2", "rides", "main_body_leds_calibration"} {
 		text, err := os.ReadFile(filepath.Join(os.Getenv("PETRI_TEST_DATA"), "multispeq", name+".json"))
 		require.NoError(t, err)
@@ -57,7 +57,11 @@ func TestRealMeasurementsComeBackRight(t *testing.T) {
 		require.NoError(t, json.Compact(&line, text))
 		lines = append(lines, line.String())
 	}
-	lines = slices.Repeat(lines, 20) // more than one NATS message holds
+	return lines
+}
+
+func TestRealMeasurementsComeBackRight(t *testing.T) {
+	lines := slices.Repeat(measurementLines(t), 20) // more than one NATS message holds
 
 	sh := newTenant(t).piping(lines...)
 	for _, language := range languages(t) {

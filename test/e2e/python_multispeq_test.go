@@ -3,16 +3,12 @@
 package e2e
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 
@@ -21,23 +17,15 @@ import (
 )
 
 func TestPythonExamplesMatchNativePython(t *testing.T) {
-	var lines []string
-	for _, name := range []string{"phi2", "rides", "main_body_leds_calibration"} {
-		text, err := os.ReadFile(filepath.Join(os.Getenv("PETRI_TEST_DATA"), "multispeq", name+".json"))
-		require.NoError(t, err)
-		var line bytes.Buffer
-		require.NoError(t, json.Compact(&line, text))
-		lines = append(lines, line.String())
-	}
+	lines := measurementLines(t)
 	sh := newTenant(t)
 	items := filepath.Join(sh.dir, sh.write("items.jsonl", strings.Join(lines, "\n")))
 
 	// Each example must give this field for some measurement, or it compares nothing.
 	for name, field := range map[string]string{"calibration": "coefficients", "drift": "slope", "relaxation": "lifetime"} {
 		script := system.Path("docs", "examples", "python", name+".py")
-		python := cmp.Or(os.Getenv("PYTHON"), "/usr/bin/python3")
-		native, err := exec.CommandContext(t.Context(), python, system.Path("test", "peers", "fork.py"), script, items).Output()
-		require.NoError(t, err, "%s needs numpy and scipy", python)
+		native, err := exec.CommandContext(t.Context(), python(), system.Path("test", "peers", "fork.py"), script, items).Output()
+		require.NoError(t, err, "%s needs numpy and scipy", python())
 		require.Contains(t, string(native), field)
 
 		sh.ok("script", "push", name, script)
@@ -47,6 +35,6 @@ func TestPythonExamplesMatchNativePython(t *testing.T) {
 		}
 		want := decode[any](result{t: t, stdout: string(native)})
 		require.Len(t, want, len(lines))
-		require.Empty(t, gocmp.Diff(want, got, cmpopts.EquateApprox(1e-6, 0)), name)
+		require.Empty(t, cmp.Diff(want, got, cmpopts.EquateApprox(1e-6, 0)), name)
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/petri-run/petri/executor"
 	"github.com/petri-run/petri/runtimes/engine"
 	"github.com/petri-run/petri/store"
+	"github.com/petri-run/petri/test/cases"
 	"github.com/petri-run/petri/test/fixture"
 )
 
@@ -204,8 +205,8 @@ func (d *Dispatcher) AwaitExecutors(count int) {
 // Executor starts an executor, and fills in config's link, engine, log and
 // metrics. The command of a real child is added to config.ChildCommand.
 func (s *Stack) Executor(config executor.Config) *Process {
-	cacheDir, err := engine.DefaultCacheDir() // shared, so that runtimes compile once
-	require.NoError(s.T, err)
+	cacheDir := cases.CacheDir(s.T)
+	var err error
 	config.Engine, err = engine.New(engine.Config{CacheDir: cacheDir})
 	require.NoError(s.T, err)
 	s.T.Cleanup(config.Engine.Close)
