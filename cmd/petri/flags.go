@@ -73,27 +73,45 @@ func timeFlag(moment *time.Time) pflag.Value {
 
 // addPeriodFlags adds --from and --to. A day as --to includes that day.
 func addPeriodFlags(flags *pflag.FlagSet, from, to *time.Time) {
-	flags.Var(timeFlag(from), "from", "only from this time or day (UTC) on")
-	flags.Var(parsedFlag{"time", func(text string) error {
-		err := timeFlag(to).Set(text)
-		if len(text) == len(time.DateOnly) {
-			*to = to.AddDate(0, 0, 1)
-		}
-		return err
-	}}, "to", "only before this time, or up to and including this day (UTC)")
+	end := func(moment *time.Time, daysAdded int) pflag.Value {
+		return parsedFlag{"time", func(text string) error {
+			if err := timeFlag(moment).Set(text); err != nil {
+				return err
+			}
+			if len(text) == len(time.DateOnly) {
+				*moment = moment.AddDate(0, 0, daysAdded)
+			}
+			if !to.IsZero() && from.After(*to) {
+				return errors.New("--from is after --to")
+			}
+			return nil
+		}}
+	}
+	flags.Var(end(from, 0), "from", "only from this time or day (UTC) on")
+	flags.Var(end(to, 1), "to", "only before this time, or up to and including this day (UTC)")
+}
+
+// listFlag is a flag whose choices a shell can offer.
+type listFlag struct {
+	parsedFlag
+	choices []string
 }
 
 // choicesFlag takes a list of values, each of which must be one of choices.
 func choicesFlag[T ~string](chosen *[]T, choices []T) pflag.Value {
-	return parsedFlag{"list", func(text string) error {
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	return listFlag{parsedFlag{"list", func(text string) error {
 		for choice := range strings.SplitSeq(text, ",") {
-			if !slices.Contains(choices, T(choice)) {
-				return fmt.Errorf("choose from %v", choices)
+			if !slices.Contains(names, choice) {
+				return fmt.Errorf("choose from %s", strings.Join(names, ", "))
 			}
 			*chosen = append(*chosen, T(choice))
 		}
 		return nil
-	}}
+	}}, names}
 }
 
 // addAllowHostFlag takes the end of its help: who may fetch.

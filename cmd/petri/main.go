@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -63,8 +64,10 @@ The exit status is 0 if all succeeded, 1 if some items failed, 2 if nothing coul
 	root.SetFlagErrorFunc(usageError)
 	addGroup(root, "Scripts:", runCommand(), scriptCommand(), releaseCommand(), runtimeCommand())
 	addGroup(root, "Batches on a server:", submitCommand(), batchCommand(), failuresCommand(), replayCommand(), usageCommand(), auditCommand(), accountCommand())
-	addGroup(root, "Operating a server:", serveCommand(), dispatcherCommand(), executorCommand(), tenantCommand(), keyCommand())
+	addGroup(root, "Operating a server:", serveCommand(), dispatcherCommand(), executorCommand(), tenantCommand(), keyCommand(), restoreCommand())
 	root.AddCommand(versionCommand(), executorChildCommand())
+	root.SetVersionTemplate(versionLine())
+	addCompletion(root)
 	return root
 }
 
@@ -76,14 +79,27 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// parentCommand only holds others. Unlike cobra's own, it fails on an unknown one.
+// parentCommand only holds others.
 func parentCommand(use, short string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	parent := &cobra.Command{Use: use, Short: short}
 	parent.AddCommand(commands...)
+	refuseUnknownCommands(parent)
 	return parent
+}
+
+// refuseUnknownCommands keeps a parent from printing its help and succeeding, as cobra's do.
+func refuseUnknownCommands(parent *cobra.Command) {
+	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	parent.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		var names []string
+		for _, child := range cmd.Commands() {
+			names = append(names, child.Name())
+		}
+		return fmt.Errorf("unknown command %q; %s has %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+	}
 }
 
 // arguments admits from least to most arguments.

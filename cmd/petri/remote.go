@@ -43,6 +43,7 @@ func remoteCommand(cmd *cobra.Command, run func(cmd *cobra.Command, petri *clien
 	flags.DurationVar(&f.retryFor, "retry-for", client.DefaultRetryFor, "how long to keep trying through an outage")
 	addDataDirFlag(flags, &f.dataDir)
 	addJSONFlag(cmd)
+	cmd.ValidArgsFunction = f.complete
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		petri, err := f.connect(cmd)
 		if err != nil {

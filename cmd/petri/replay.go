@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,13 @@ version unless --latest is given. The original results stay as they are.`,
 		if replay.Batch == "" && !all && !slices.ContainsFunc([]string{"script", "code", "message", "from", "to"}, cmd.Flags().Changed) {
 			return usageError(cmd, errors.New("name a batch, a filter such as --script, or --all"))
 		}
-		return batch.create(cmd, petri, func(ctx context.Context) (api.Batch, error) { return petri.Replay(ctx, replay) })
+		return batch.create(cmd, petri, func(ctx context.Context) (api.Batch, error) {
+			created, err := petri.Replay(ctx, replay)
+			if err == nil && created.Total == 0 {
+				fmt.Fprintln(cmd.ErrOrStderr(), "no open failure matches, so the batch is empty; see `petri failures`")
+			}
+			return created, err
+		})
 	})
 	addFailureFlags(cmd.Flags(), &replay.FailureFilter)
 	batch.add(cmd.Flags())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,7 @@ func scriptChangeCommand(verb, short string, change func(*client.Client, context
 			if err != nil {
 				return err
 			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "%sd %s\n", verb, args[0])
 			return printScripts(cmd, []api.Script{script})
 		})
 }

@@ -25,7 +25,7 @@ type File struct {
 func ReadFile(path string, limits api.Limits) (File, error) {
 	language, ok := api.LanguageOfFile(path)
 	if !ok {
-		return File{}, fmt.Errorf("%s: a script's name must end in .json (JSONLogic), .wasm, .js, .ts, .py or .R", path)
+		return File{}, fmt.Errorf("%s: a script's file must end in .json (JSONLogic), .wasm, .js, .ts, .py or .R", path)
 	}
 	read := textfile.Read
 	if language == api.Wasm {
