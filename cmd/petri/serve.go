@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -15,7 +17,6 @@ import (
 	"github.com/petri-run/petri/deploy/broker"
 	"github.com/petri-run/petri/deploy/postgres"
 	"github.com/petri-run/petri/dispatcher"
-	"github.com/petri-run/petri/runtimes/engine"
 	"github.com/petri-run/petri/store"
 )
 
@@ -89,12 +90,9 @@ func (f *serveFlags) serve(ctx context.Context) error {
 		if err := dir.EnsureKey(ctx, db); err != nil {
 			return nil, err
 		}
-		stop, err := f.startExecutor(log)
-		if err != nil {
-			return nil, err
-		}
-		for d.Ready(ctx) != nil && ctx.Err() == nil {
-			time.Sleep(10 * time.Millisecond)
+		stop, err := f.startExecutor(ctx, log, d)
+		if err != nil || ctx.Err() != nil {
+			return stop, err
 		}
 		if err := dir.Announce(url); err != nil {
 			stop()
@@ -106,16 +104,16 @@ func (f *serveFlags) serve(ctx context.Context) error {
 	})
 }
 
-func (f *serveFlags) startExecutor(log zerolog.Logger) (stop func(), err error) {
+// executorAttempts is how often a new server's executor may end before the server does.
+const executorAttempts = 3
+
+// startExecutor returns once the dispatcher has heard the executor, or ctx has ended.
+func (f *serveFlags) startExecutor(ctx context.Context, log zerolog.Logger, d *dispatcher.Dispatcher) (stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	if err := f.executor.resolveCacheDir(); err != nil {
-		return nil, err
-	}
-	// A cache directory that cannot be made should end the server, not loop its child.
-	if _, err := engine.New(engine.Config{CacheDir: f.executor.CacheDir}); err != nil {
 		return nil, err
 	}
 	settings := executorSettings{f.nats, f.logLevel, f.executorMetrics, f.executor}
@@ -126,9 +124,18 @@ func (f *serveFlags) startExecutor(log zerolog.Logger) (stop func(), err error) 
 	if err != nil {
 		return nil, err
 	}
-	return supervise.Go(func(ctx context.Context) {
-		supervise.Child(ctx, part(log, "executor"), []string{self, "executor", "--supervised"}, secrets)
-	}), nil
+	var ended atomic.Int64
+	stop = supervise.Go(func(ctx context.Context) {
+		supervise.Child(ctx, part(log, "executor"), []string{self, "executor", "--supervised"}, secrets, &ended)
+	})
+	for d.Ready(ctx) != nil && ctx.Err() == nil {
+		if ended.Load() >= executorAttempts {
+			stop()
+			return nil, errors.New("the executor cannot start; it says why above")
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return stop, nil
 }
 
 func part(log zerolog.Logger, name string) zerolog.Logger {

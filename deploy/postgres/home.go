@@ -42,7 +42,7 @@ func openHome(ctx context.Context, path string) (_ *home, err error) {
 		return nil, err
 	}
 	h := &home{}
-	if h.user, err = unprivilegedUser(); err != nil {
+	if h.user, err = unprivilegedUser(path); err != nil {
 		return nil, err
 	}
 	if h.bin, err = findBinaries(ctx, searchDirs(), storedMajor(path)); err != nil {
@@ -71,9 +71,14 @@ func storedMajor(path string) int {
 	return major
 }
 
-func unprivilegedUser() (*syscall.Credential, error) {
+// unprivilegedUser is the owner of the data in path, whom Postgres insists on, if there is any.
+func unprivilegedUser(path string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
+	}
+	var data syscall.Stat_t
+	if syscall.Stat(filepath.Join(path, dataName), &data) == nil && data.Uid != 0 {
+		return &syscall.Credential{Uid: data.Uid, Gid: data.Gid}, nil
 	}
 	for _, name := range []string{"postgres", "nobody"} {
 		if account, err := user.Lookup(name); err == nil {

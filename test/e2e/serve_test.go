@@ -102,6 +102,7 @@ func TestServeLosesNothingToKillAndLeavesNothingBehind(t *testing.T) {
 			awaitGone(t, executor, postgres)
 			require.NotContains(t, server.Log(), `"level":"error"`)
 			require.NotContains(t, server.Log(), key)
+			sh.ok("key", "list") // root too can open another user's database
 		})
 	}
 }
@@ -125,6 +126,15 @@ func TestServeRestartsItsExecutorAndItsPostgres(t *testing.T) {
 	require.NoError(t, server.Stop())
 	sh.refuses("no server is running", "usage")
 	require.Contains(t, sh.ok("key", "create").stdout, `"secret"`, "an operator needs no running server")
+}
+
+func TestServeEndsIfItsExecutorCannotStart(t *testing.T) {
+	t.Parallel()
+	taken := httptest.NewServer(nil)
+	defer taken.Close()
+	r := newShell(t).exits(2, "serve", "--listen", "127.0.0.1:0", "--postgres", fixture.Database(t), "--executor-metrics-listen", taken.Listener.Addr().String())
+	require.Regexp(t, `(?s)address already in use.*the executor cannot start`, r.stderr)
+	require.NotContains(t, r.stderr, "Petri is ready")
 }
 
 func TestTheKeyGoesOnlyToItsServer(t *testing.T) {

@@ -37,6 +37,9 @@ func isDown(err error) bool {
 		const startingOrStopping = "57P"
 		return strings.HasPrefix(refusal.Code, startingOrStopping)
 	}
-	_, unreachable := errors.AsType[*net.OpError](err)
-	return unreachable || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		const tlsAlert = "remote error" // such as for a missing client certificate
+		return failure.Op != tlsAlert
+	}
+	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }

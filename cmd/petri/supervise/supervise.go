@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,9 +23,10 @@ const (
 
 // Child runs argv, with an empty environment, again and again until ctx ends.
 // Its standard input holds secrets, which arguments would show to every user,
-// and then stays open for as long as this process lives.
-func Child(ctx context.Context, log zerolog.Logger, argv []string, secrets []byte) {
+// and then stays open for as long as this process lives. It counts the runs in ended.
+func Child(ctx context.Context, log zerolog.Logger, argv []string, secrets []byte, ended *atomic.Int64) {
 	repeat(ctx, log, func() error {
+		defer ended.Add(1)
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Env, cmd.Stderr = []string{}, os.Stderr
 		// Its own group keeps Ctrl-C from reaching it before its turn to stop.
