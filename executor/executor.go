@@ -115,6 +115,8 @@ func newExecutor(config Config) (*executor, error) {
 	if err := config.fillIn(); err != nil {
 		return nil, fmt.Errorf("start the executor: %w", err)
 	}
+	// By default this is half of what items may not use.
+	config.Engine.KeepLoaded(config.MemoryBytes / 6)
 	// The lanes have memory of their own, so that neither waits for the other's.
 	reserved := config.MemoryBytes / 3
 	e := &executor{

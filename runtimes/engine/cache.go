@@ -10,7 +10,7 @@ import (
 	"github.com/petri-run/petri/runtimes"
 )
 
-// What idle scripts may hold. Scripts in use come on top.
+// What idle scripts may hold at first. Scripts in use come on top.
 const (
 	maxCachedScripts = 2048
 	maxCachedBytes   = 512 << 20
@@ -121,6 +121,12 @@ func (c *cache) release(e *entry) {
 	}
 	c.mu.Unlock()
 	c.trim()
+}
+
+func (c *cache) widen(maxBytes int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.maxBytes = max(c.maxBytes, maxBytes)
 }
 
 func (c *cache) close() {

@@ -96,6 +96,9 @@ func (e *Engine) Load(ctx context.Context, key string, source func(context.Conte
 	})
 }
 
+// KeepLoaded lets idle scripts hold so many bytes, if that is more than they may now.
+func (e *Engine) KeepLoaded(bytes int64) { e.scripts.widen(bytes) }
+
 // Close frees every script that is not in use, and the others as they are released.
 func (e *Engine) Close() { e.scripts.close() }
 

@@ -16,10 +16,11 @@ var (
 	zeroPage = make([]byte, pageSize)
 )
 
-// Each run of pages is a mapping, and each mapping slows the search for written pages.
+// Each run of pages is a mapping, of which a process may have about 65,000. A gap
+// that is closed is stored too.
 const (
-	maxRuns = 48
-	minGap  = 128 << 10
+	maxRuns = 96
+	minGap  = 8 << 10
 )
 
 // span is a range of bytes that starts and ends on page boundaries.
