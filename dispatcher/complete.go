@@ -14,19 +14,15 @@ import (
 	"github.com/petri-run/petri/store"
 )
 
-const (
-	// envelopesFormat is the first byte of a stored row of results. Each of its
-	// entries is an index, whether the item failed, and the envelope as JSON.
-	envelopesFormat = 1
-	// maxCauseBytes is how much of a message tells one cause from another.
-	maxCauseBytes = 500
-)
+// envelopesFormat is the first byte of a stored row of results. Each of its
+// entries is an index, whether the item failed, and the envelope as JSON.
+const envelopesFormat = 1
 
 // complete is the one way in which items get outcomes. It ends a task with the
 // outcomes of its first items, and reports false if another call got there first.
 func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []api.Outcome, c store.Completion) (bool, error) {
 	c.Task = task.ID
-	var ledger failureLedger
+	ledger := newFailureLedger()
 	var lastEnvelope []byte
 	for part, outcomes := range byPart(task, outcomes) {
 		heads, err := partHeads(part)
@@ -114,43 +110,6 @@ func record(row *store.NewResults, heads []head, outcomes []api.Outcome) (envelo
 		}
 	}
 	return envelope
-}
-
-// failureLedger gathers the failures that a report opens, and those that it mends.
-type failureLedger struct {
-	failures []store.Failure
-	rows     map[failureKey]int
-	mended   []store.Originals
-}
-
-type failureKey struct {
-	store.Block
-	store.Cause
-}
-
-func (l *failureLedger) note(batch uuid.UUID, h *head, failure *api.Error) {
-	at := h.firstPlace(batch)
-	block := store.Block{Batch: at.batch, Number: at.index / store.BlockItems}
-	switch {
-	case failure != nil:
-		key := failureKey{block, store.Cause{Script: h.script, Version: h.version, Code: failure.Code, Message: printable(failure.Message, maxCauseBytes)}}
-		row, known := l.rows[key]
-		if !known {
-			if l.rows == nil {
-				l.rows = map[failureKey]int{}
-			}
-			row, l.rows[key] = len(l.failures), len(l.failures)
-			l.failures = append(l.failures, store.Failure{Originals: store.Originals{Block: block}, Cause: key.Cause})
-		}
-		l.failures[row].Indexes = append(l.failures[row].Indexes, at.index)
-	case h.original != nil:
-		// A replay is in the order of its originals, so a block's items are adjacent.
-		if len(l.mended) == 0 || l.mended[len(l.mended)-1].Block != block {
-			l.mended = append(l.mended, store.Originals{Block: block})
-		}
-		last := &l.mended[len(l.mended)-1]
-		last.Indexes = append(last.Indexes, at.index)
-	}
 }
 
 // batchEvent starts a log line. Single runs are too many to log by default.

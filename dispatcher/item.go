@@ -36,11 +36,24 @@ func (d *Dispatcher) Item(ctx context.Context, tenant store.Tenant, batch uuid.U
 	return item, err
 }
 
+// smallInputs is the size up to which a chunk's inputs cost less than a query for them.
+const smallInputs = 4 << 10
+
 // storedChunk is a chunk with items that a reader still wants.
 type storedChunk struct {
-	first  int64
+	store.ChunkHeads
 	heads  []head
 	inputs []wire.Input
+}
+
+func (d *Dispatcher) readInputs(ctx context.Context, tenant store.Tenant, batch uuid.UUID, c *storedChunk) (err error) {
+	if c.Inputs == nil {
+		if c.Inputs, err = d.store.Inputs(ctx, tenant.ID, batch, c.First); err != nil {
+			return err
+		}
+	}
+	c.inputs, err = wire.DecodeInputs(c.Inputs)
+	return err
 }
 
 type chunkPosition struct {
@@ -49,7 +62,7 @@ type chunkPosition struct {
 }
 
 // readItems visits the items with the given indexes, which must ascend and lie
-// close together. It holds a chunk's inputs only while it needs them.
+// in one span. It holds a chunk's inputs only while it needs them.
 func (d *Dispatcher) readItems(ctx context.Context, tenant store.Tenant, batch uuid.UUID, indexes []int64, visit func(head, *wire.Input) error) error {
 	positions, err := d.locate(ctx, tenant, batch, indexes)
 	if err != nil {
@@ -59,11 +72,7 @@ func (d *Dispatcher) readItems(ctx context.Context, tenant store.Tenant, batch u
 		at := positions[index]
 		delete(positions, index)
 		if at.chunk.inputs == nil {
-			list, err := d.store.Inputs(ctx, tenant.ID, batch, at.chunk.first)
-			if err != nil {
-				return err
-			}
-			if at.chunk.inputs, err = wire.DecodeInputs(list); err != nil {
+			if err := d.readInputs(ctx, tenant, batch, at.chunk); err != nil {
 				return err
 			}
 		}
@@ -75,13 +84,13 @@ func (d *Dispatcher) readItems(ctx context.Context, tenant store.Tenant, batch u
 }
 
 func (d *Dispatcher) locate(ctx context.Context, tenant store.Tenant, batch uuid.UUID, indexes []int64) (map[int64]chunkPosition, error) {
-	chunks, err := d.store.Heads(ctx, tenant.ID, batch, indexes[0], indexes[len(indexes)-1])
+	chunks, err := d.store.Heads(ctx, tenant.ID, batch, indexes[0], indexes[len(indexes)-1], smallInputs)
 	if err != nil {
 		return nil, err
 	}
 	positions := make(map[int64]chunkPosition, len(indexes))
 	for _, stored := range chunks {
-		chunk := &storedChunk{first: stored.First}
+		chunk := &storedChunk{ChunkHeads: stored}
 		if chunk.heads, err = decodeHeads(stored.Heads, stored.Script, stored.Version); err != nil {
 			return nil, err
 		}

@@ -41,13 +41,13 @@ func (d *Dispatcher) Replay(ctx context.Context, tenant store.Tenant, request ap
 			if err != nil || len(failures) == 0 {
 				return err
 			}
-			for len(failures) > 0 {
-				block = failures[0].Block
-				end := slices.IndexFunc(failures, func(f store.Failure) bool { return f.Block != block })
+			for block = failures[len(failures)-1].Block; len(failures) > 0; {
+				first := failures[0]
+				end := slices.IndexFunc(failures, func(f store.Failure) bool { return !f.SharesSpan(first.Block) })
 				if end < 0 {
 					end = len(failures)
 				}
-				if err := s.addFailures(ctx, block.Batch, failures[:end], request.Latest); err != nil {
+				if err := s.addFailures(ctx, first.Batch, failures[:end], request.Latest); err != nil {
 					return err
 				}
 				failures = failures[end:]
@@ -56,7 +56,7 @@ func (d *Dispatcher) Replay(ctx context.Context, tenant store.Tenant, request ap
 	})
 }
 
-// addFailures adds the failures of one block.
+// addFailures adds failures from one span, whose chunks are read once for all of them.
 func (s *submission) addFailures(ctx context.Context, original uuid.UUID, failures []store.Failure, latest bool) error {
 	// The cause is not the original's if this replays a replay.
 	causes := map[int64]*store.Cause{}

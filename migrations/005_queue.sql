@@ -261,12 +261,15 @@ declare
     mended record;
 begin
     for mended in select * from jsonb_to_recordset(p_mended) as m (original_batch uuid, block bigint, indexes bigint[]) loop
-        update failures set indexes = array(select unnest(indexes) except select unnest(mended.indexes) order by 1)
-        where tenant_id = p_tenant and original_batch = mended.original_batch and block = mended.block
-          and indexes && mended.indexes;
-        delete from failures
-        where tenant_id = p_tenant and original_batch = mended.original_batch and block = mended.block
-          and indexes = '{}';
+        with touched as materialized (
+            select id, array(select unnest(indexes) except select unnest(mended.indexes) order by 1) as open
+            from failures
+            where tenant_id = p_tenant and original_batch = mended.original_batch and block = mended.block
+              and indexes && mended.indexes
+        ), closed as (
+            delete from failures where id = any (array(select id from touched where open = '{}'))
+        )
+        update failures set indexes = open from touched where failures.id = touched.id and open <> '{}';
     end loop;
 end
 $$;

@@ -38,18 +38,21 @@ type ChunkHeads struct {
 	Script  string
 	Version int
 	Heads   []byte
+	// Inputs is nil unless it was asked for.
+	Inputs []byte
 }
 
-// Heads finds the chunks that may hold the indexes from first to last.
-func (s *Store) Heads(ctx context.Context, tenantID int64, batch uuid.UUID, first, last int64) ([]ChunkHeads, error) {
+// Heads finds the chunks that may hold the indexes from first to last, with the
+// inputs of those that have at most maxInputBytes.
+func (s *Store) Heads(ctx context.Context, tenantID int64, batch uuid.UUID, first, last int64, maxInputBytes int) ([]ChunkHeads, error) {
 	chunks, err := query(ctx, s, func(row pgx.Row) (c ChunkHeads, err error) {
-		err = row.Scan(&c.First, &c.Script, &c.Version, &c.Heads)
+		err = row.Scan(&c.First, &c.Script, &c.Version, &c.Heads, &c.Inputs)
 		return c, err
 	}, `
-		select first_index, coalesce(name, ''), coalesce(version, 0), heads
+		select first_index, coalesce(name, ''), coalesce(version, 0), heads, case when octet_length(inputs) <= $6 then inputs end
 		from chunks left join scripts on scripts.id = script_id
 		where chunks.tenant_id = $1 and batch_id = $2 and first_index between $3 and $5 and last_index >= $4`,
-		tenantID, batch, SpanStart(first), first, last)
+		tenantID, batch, SpanStart(first), first, last, maxInputBytes)
 	return chunks, wrap("read chunks", err)
 }
 

@@ -20,6 +20,11 @@ type Block struct {
 	Number int64 `json:"block"`
 }
 
+// SharesSpan reports whether two blocks are in one [Span] of one batch.
+func (b Block) SharesSpan(other Block) bool {
+	return b.Batch == other.Batch && SpanStart(b.Number*BlockItems) == SpanStart(other.Number*BlockItems)
+}
+
 // Originals are some of a block's items.
 type Originals struct {
 	Block

@@ -40,6 +40,7 @@ func historyTargets() (rows []target) {
 		{"failures", "failures BATCH"},
 		{"usage", "usage"},
 		{"replay", "replay BATCH --wait"},
+		{"mend", "replay BATCH --wait --latest"},
 	} {
 		rows = append(rows, target{"tenfold/" + command[0], atMost(15, "x"), tenfold(command[1])})
 	}
@@ -94,13 +95,15 @@ func (b *bench) history(ctx context.Context, scale int) (past history, err error
 	}
 	petri, scripts := client.New(b.server.URL, key.Secret), scale*historyScripts
 	for n := range scripts {
-		if _, err := petri.Push(ctx, fmt.Sprint("rule", n), api.ScriptSpec{Language: api.JSONLogic, Source: historyRule}); err != nil {
-			return past, err
+		for _, source := range []string{historyRule, `"mended"`} {
+			if _, err := petri.Push(ctx, fmt.Sprint("rule", n), api.ScriptSpec{Language: api.JSONLogic, Source: source}); err != nil {
+				return past, err
+			}
 		}
 	}
 	var lines []byte
 	for n := range scale * historyItems {
-		lines = fmt.Appendf(lines, `{"script":"rule%d","data":{"n":%d}}`+"\n", n%scripts, n)
+		lines = fmt.Appendf(lines, `{"script":"rule%d","version":1,"data":{"n":%d}}`+"\n", n%scripts, n)
 	}
 	file := filepath.Join(b.scratch, "history.jsonl")
 	if err := os.WriteFile(file, lines, 0o600); err != nil {
