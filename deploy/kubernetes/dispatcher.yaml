@@ -27,6 +27,8 @@ spec:
           image: petri
           args: [dispatcher, "--nats=tls://nats:4222", --nats-user=dispatcher, --nats-ca=/nats/ca.crt, "--metrics-listen=:9090"]
           env:
+            # Go then collects its garbage before the memory limit below is reached.
+            - {name: GOMEMLIMIT, value: 1700MiB}
             - name: PETRI_POSTGRES
               valueFrom: {secretKeyRef: {name: postgres, key: url}}
             - name: PETRI_NATS_PASSWORD
