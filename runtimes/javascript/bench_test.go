@@ -14,7 +14,7 @@ import (
 )
 
 func BenchmarkItem(b *testing.B) {
-	for _, name := range []string{"sum.js", "order.js", "trace.js", "loop.js", "review.js", "route.js", "sensor.js"} {
+	for _, name := range []string{"sum.js", "order.js", "trace.js", "loop.js", "review.js", "route.js", "sensor.js", "trip.js", "ledger.js"} {
 		b.Run(name, func(b *testing.B) {
 			source, err := os.ReadFile("../../test/workloads/scripts/" + name)
 			require.NoError(b, err)

@@ -112,6 +112,7 @@ func TestAnItemAtTheLimitsSurvivesAnEcho(t *testing.T) {
 	echo := load(t, `return json`)
 	for _, text := range []string{
 		strings.Repeat("[", api.MaxJSONDepth) + strings.Repeat("]", api.MaxJSONDepth),
+		strings.Repeat(`{"a":`, api.MaxJSONDepth) + "1" + strings.Repeat("}", api.MaxJSONDepth),
 		`"` + strings.Repeat("µ", api.MaxItemBytes/2-1) + `"`,
 		`[` + strings.Repeat("0,", api.MaxItemBytes/2-2) + `0]`,
 	} {
@@ -119,6 +120,11 @@ func TestAnItemAtTheLimitsSurvivesAnEcho(t *testing.T) {
 		require.Nil(t, outcome.Error)
 		require.True(t, text == string(outcome.Output), "%.20s changed", text)
 	}
+}
+
+func TestAnIntegerBeyondABigIntIsNamedAsTheCause(t *testing.T) {
+	outcome := run(t, load(t, `return 1`), strings.Repeat("7", 320_000))
+	require.Equal(t, api.Errorf(api.CodeScriptError, "an integer has more than 310,000 digits, the most that a BigInt holds"), outcome.Error)
 }
 
 func FuzzEcho(f *testing.F) {

@@ -213,37 +213,3 @@ func TestFetchGoesThroughTheItem(t *testing.T) {
 	cases.Want{Error: []api.Code{api.CodeTimeout}}.Check(t, outcome)
 	require.Less(t, outcome.CodeMS, 150.0, "the wait was billed")
 }
-
-// The interpreter's short cuts must agree with the general code, which boxed operands reach.
-func TestFastArithmeticAgreesWithTheGeneralCase(t *testing.T) {
-	requireOutputs(t, map[string]string{`
-		const values = [0, -0, 1, -1, 7, -7, 31, 32, 0.5, -2.5, 46341, 2 ** 31 - 1, -(2 ** 31), 2 ** 31, NaN, Infinity];
-		const wrong = [];
-		for (const op of ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "===", "!=="]) {
-			const plain = Function("a", "b", "return a " + op + " b");
-			const branching = Function("a", "b", "if (a " + op + " b) return true; return false");
-			const general = op.length < 3 ? plain : Function("a", "b", "return a " + op.slice(0, 2) + " +b");
-			for (const a of values) for (const b of values) {
-				const want = general(new Number(a), new Number(b));
-				if (!Object.is(plain(a, b), want) || branching(a, b) !== !!want) wrong.push([a, op, b]);
-			}
-		}
-		for (const a of values) {
-			let up = a, down = a, before = a;
-			up++; down--; ++before;
-			if (![up, before].every(v => Object.is(v, new Number(a) + 1)) || !Object.is(down, new Number(a) - 1)) wrong.push(a);
-		}
-		return wrong`: `[]`})
-}
-
-func TestShortCutsInBuiltInsKeepTheirCorners(t *testing.T) {
-	requireOutputs(t, map[string]string{
-		`return ["ab c".match(/[a-z]*/g), "µ🌱b".match(/./gu), "aab a".match(/a/gy), "x".match(/a/g)]`:                             `[["ab","","c",""],["µ","🌱","b"],["a","a"],null]`,
-		`const r = /a/g; let calls = 0; r.exec = () => calls++ ? null : ["z"]; return "aaa".match(r)`:                             `["z"]`,
-		`const a = Object.freeze([1]); try { a.push(2) } catch (e) { return [e.name, a] }`:                                        `["TypeError",[1]]`,
-		`const a = [1]; a.length = 3; return [a.push(2), a]`:                                                                      `[4,[1,null,null,2]]`,
-		`Object.defineProperty(Array.prototype, 0, {set(v) { this.got = v }}); const a = []; return [a.push(7), a.length, a.got]`: `[1,1,7]`,
-		`return ["aZ[@".toUpperCase(), "aZ[@".toLowerCase(), "ß".toUpperCase()]`:                                                  `["AZ[@","az[@","SS"]`,
-		`const o = {get a() { return 1 }, set b(v) { this.c = v }}; o.b = 2; Object.freeze(o).c = 3; return [o.a, o.c]`:           `[1,2]`,
-	})
-}

@@ -3,7 +3,7 @@
 FUZZTIME ?= 2m
 PETRI_BUILD_DIR ?= $(CURDIR)/build
 NODE_TOOLS := test/lint/node_modules/.bin
-SANDBOX_C := $(wildcard runtimes/guestkit/*.h runtimes/javascript/guest/*.[ch] runtimes/wasm/testdata/*.c test/workloads/scripts/*.c)
+SANDBOX_C := $(wildcard runtimes/guestkit/*.h runtimes/javascript/guest/*.[ch] runtimes/javascript/guest/*/*.[ch] runtimes/wasm/testdata/*.c test/workloads/scripts/*.c)
 
 guests:: guest-javascript
 	runtimes/wasm/testdata/build.sh

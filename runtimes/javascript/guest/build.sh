@@ -24,7 +24,7 @@ stack_bytes=$((2048 * 1024 + 128 * 1024))
 wcc -O2 -DNDEBUG -fwrapv -Wall -Werror -Wno-unused-function -Wno-unused-but-set-variable -Wno-unused-variable \
 	-Wno-implicit-const-int-float-conversion -ffile-prefix-map="$here"=. \
 	-D_GNU_SOURCE -DEMSCRIPTEN -DCONFIG_STACK_CHECK -DCONFIG_VERSION='"2025-04-26"' -DSTACK_BYTES=$stack_bytes \
-	-I. -I"$here" -I"$here/include" -I"$GUESTKIT" \
+	-I. -I"$here" -I"$here/include" -I"$GUESTKIT" -include "$here/bytes.h" \
 	-mexec-model=reactor -Wl,--stack-first,-z,stack-size=$stack_bytes,--strip-debug \
 	"$here/shim.c" cutils.c dtoa.c libregexp.c libunicode.c -o quickjs.named.wasm
 llvm-strip-19 quickjs.named.wasm -o quickjs.wasm

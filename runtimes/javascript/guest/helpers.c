@@ -27,15 +27,11 @@ static bool put_numbers(DynBuf *message, const JSValue *values, uint32_t count) 
     size_t start = message->size;
     double *numbers = put_header(message, TAG_NUMBERS, count, (uint64_t)count * sizeof(double));
     for (uint32_t i = 0; i < count; i++) {
-        int tag = JS_VALUE_GET_TAG(values[i]);
-        if (tag == JS_TAG_INT) {
-            numbers[i] = JS_VALUE_GET_INT(values[i]);
-        } else if (JS_TAG_IS_FLOAT64(tag)) {
-            numbers[i] = JS_VALUE_GET_FLOAT64(values[i]);
-        } else {
+        if (!is_number(values[i])) {
             message->size = start;
             return false;
         }
+        numbers[i] = as_double(values[i]);
     }
     return true;
 }
@@ -86,13 +82,13 @@ static bool is_list(JSValue value) {
 
 static bool put_value(DynBuf *message, JSValue value, int depth) {
     bool done = !JS_IsException(value);
-    if (JS_IsNumber(value))
-        JS_ToFloat64(context, put_header(message, TAG_NUMBER, 0, sizeof(double)), value);
+    if (is_number(value))
+        *(double *)put_header(message, TAG_NUMBER, 0, sizeof(double)) = as_double(value);
     else if (JS_IsString(value) || JS_IsBigInt(context, value))
         done = put_string(message, value);
     else if (JS_IsBool(value))
         put_header(message, TAG_BOOLEAN, JS_VALUE_GET_BOOL(value), 0);
-    else if (JS_IsNull(value) || JS_IsUndefined(value))
+    else if (is_nullish(value))
         put_header(message, TAG_NULL, 0, 0);
     else if (!JS_IsObject(value) || JS_IsFunction(context, value) || depth >= MAX_HELPER_DEPTH)
         put_header(message, TAG_OTHER, 0, 0);
@@ -146,19 +142,6 @@ static JSValue take_value(const uint8_t **at) {
     default:
         return JS_NULL;
     }
-}
-
-// Takes the reply that a host call announced, with a NUL after it. If it is an
-// error, this throws a TypeError and returns NULL.
-static uint8_t *take_reply(int32_t size) {
-    uint8_t *reply = allocate(abs(size) + 1);
-    host_read_reply(reply);
-    reply[abs(size)] = 0;
-    if (size >= 0)
-        return reply;
-    JS_ThrowTypeError(context, "%s", reply);
-    release(reply);
-    return NULL;
 }
 
 static JSValue call_helper(JSContext *ctx, JSValue this_value, int argc, JSValue *argv, int id) {

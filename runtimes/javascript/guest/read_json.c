@@ -2,7 +2,7 @@
 
 #include "json_scan.h"
 
-enum { MAX_LAYOUT_KEYS = 24, LAYOUT_DEPTHS = 8 };
+enum { MAX_LAYOUT_KEYS = 24, LAYOUT_DEPTHS = 16 };
 
 // The keys and shape of the last object at one depth. Records in an array nearly
 // always repeat them, and then need no atom or shape looked up.
@@ -19,7 +19,17 @@ typedef struct {
 
 static JSValue read_nested(Reader *reader, int depth);
 
+JSON_INLINE JsonCursor scan_string(JsonCursor quote, JsonString *string) {
+    JsonCursor end = skip_plain_text(quote + 1);
+    if (unlikely(*end != '"'))
+        return json_scan_string(quote, string);
+    *string = (JsonString){quote + 1, end - quote - 1, true};
+    return end + 1;
+}
+
 static JSValue new_escaped_string(JsonString string) {
+    if (!memchr(string.start, '\\', string.size))
+        return must(JS_NewStringLen(context, (const char *)string.start, string.size));
     uint8_t *text = allocate(string.size);
     JSValue value = must(JS_NewStringLen(context, (char *)text, json_unescape(string, text)));
     release(text);
@@ -27,6 +37,8 @@ static JSValue new_escaped_string(JsonString string) {
 }
 
 JSON_INLINE JSValue new_string(JsonString string) {
+    if (likely(string.plain && string.size <= FEW_BYTES))
+        return new_short_string(string.start, string.size);
     return string.plain ? js_new_string8_len(context, (const char *)string.start, string.size)
                         : new_escaped_string(string);
 }
@@ -34,8 +46,12 @@ JSON_INLINE JSValue new_string(JsonString string) {
 static JSValue new_wide_number(JsonCursor text, JsonNumber number) {
     if (number.kind == JSON_DOUBLE)
         return JS_NewFloat64(context, number.real);
-    if (number.kind == JSON_LONG_INTEGER)
-        return must(js_atof(context, (const char *)text, NULL, 10, ATOD_INT_ONLY | ATOD_TYPE_BIG_INT));
+    if (number.kind == JSON_LONG_INTEGER) {
+        JSValue integer = js_atof(context, (const char *)text, NULL, 10, ATOD_INT_ONLY | ATOD_TYPE_BIG_INT);
+        if (JS_IsException(integer))
+            fail_with_text(FAIL_SCRIPT, "an integer has more than 310,000 digits, the most that a BigInt holds");
+        return integer;
+    }
     if (number.integer > MAX_SAFE_INTEGER || number.integer < -MAX_SAFE_INTEGER)
         return JS_NewBigInt64(context, number.integer);
     return __JS_NewFloat64(context, number.integer ? (double)number.integer : -0.0);
@@ -47,7 +63,7 @@ JSON_INLINE JSValue read_value(Reader *reader, JsonCursor *at, int depth) {
     JSValue value;
     if (*start == '"') {
         JsonString string;
-        end = json_scan_string(start, &string);
+        end = scan_string(start, &string);
         value = new_string(string);
     } else if (*start <= '9') {
         JsonNumber number;
@@ -55,6 +71,9 @@ JSON_INLINE JSValue read_value(Reader *reader, JsonCursor *at, int depth) {
         bool small = number.kind == JSON_INTEGER && number.integer == (int32_t)number.integer &&
                      (number.integer || *start != '-');
         value = likely(small) ? JS_NewInt32(context, number.integer) : new_wide_number(start, number);
+    } else if (*start != '[' && *start != '{') {
+        end = start + (*start == 'f' ? 5 : 4);
+        value = *start == 'n' ? JS_NULL : JS_NewBool(context, *start == 't');
     } else {
         reader->at = start;
         value = read_nested(reader, depth);
@@ -64,7 +83,7 @@ JSON_INLINE JSValue read_value(Reader *reader, JsonCursor *at, int depth) {
     return value;
 }
 
-static JSValue read_array(Reader *reader, int depth) {
+static no_inline JSValue read_array(Reader *reader, int depth) {
     JSValue *values = NULL;
     uint32_t count = 0, capacity = 0;
     JsonCursor at = json_skip_space(reader->at + 1);
@@ -94,67 +113,66 @@ static void add_member(JSValue object, JsonString key, JSValue value) {
     JS_FreeAtom(context, atom);
 }
 
-JSON_INLINE bool same_text(JsonString a, JsonString b) {
-    if (a.size != b.size)
-        return false;
-    for (uint32_t i = 0; i < a.size; i++)
-        if (a.start[i] != b.start[i])
-            return false;
-    return true;
+static JSValue repeat_layout(const Layout *layout, const JSValue *values, int count) {
+    JSValue object = JS_NewObjectFromShape(context, js_dup_shape(layout->shape), JS_CLASS_OBJECT);
+    memcpy(JS_VALUE_GET_OBJ(object)->prop, values, count * sizeof(JSValue));
+    return object;
 }
 
-static JSValue new_object(Layout *layout, const JsonString *keys, const JSValue *values, int count) {
-    bool repeats = layout->shape && layout->shape->prop_count == count;
-    for (int i = 0; repeats && i < count; i++)
-        repeats = same_text(keys[i], layout->keys[i]);
-    if (repeats) {
-        JSValue object = JS_NewObjectFromShape(context, js_dup_shape(layout->shape), JS_CLASS_OBJECT);
-        for (int i = 0; i < count; i++)
-            JS_VALUE_GET_OBJ(object)->prop[i].u.value = values[i];
-        return object;
-    }
-
+// Makes an object with the layout's keys, which are new, and gives the layout its shape.
+static JSValue renew_layout(Layout *layout, const JSValue *values, int count) {
     JSValue object = JS_NewObject(context);
-    for (int i = 0; i < count; i++) {
-        add_member(object, keys[i], values[i]);
-        layout->keys[i] = keys[i];
-    }
+    for (int i = 0; i < count; i++)
+        add_member(object, layout->keys[i], values[i]);
     js_free_shape_null(context->rt, layout->shape);
     JSShape *shape = JS_VALUE_GET_OBJ(object)->shape;
     layout->shape = shape->is_hashed && shape->prop_count == count ? js_dup_shape(shape) : NULL;
     return object;
 }
 
-JSON_INLINE JSValue read_member(Reader *reader, JsonCursor *at, JsonString *key, int depth) {
-    *at = json_skip_space(json_scan_string(json_skip_space(*at), key)) + 1;
+JSON_INLINE JSValue read_after_key(Reader *reader, JsonCursor *at, int depth) {
+    *at = json_skip_space(*at) + 1;
     return read_value(reader, at, depth + 1);
 }
 
-static JSValue read_object(Reader *reader, int depth) {
-    JsonString keys[MAX_LAYOUT_KEYS];
+static JSValue read_object(Reader *reader, Layout *layout, int depth) {
     JSValue values[MAX_LAYOUT_KEYS];
-    int count = 0;
+    int count = 0, expected = layout->shape ? layout->shape->prop_count : -1;
     JsonCursor at = json_skip_space(reader->at + 1);
     bool more = *at != '}';
     at += !more;
-    for (; more && count < MAX_LAYOUT_KEYS; count++, more = *at++ == ',')
-        values[count] = read_member(reader, &at, &keys[count], depth);
-    JSValue object = new_object(&reader->layouts[depth % LAYOUT_DEPTHS], keys, values, count);
+    for (; more && count < MAX_LAYOUT_KEYS; count++, more = *at++ == ',') {
+        JsonString *key = &layout->keys[count];
+        at = json_skip_space(at);
+        if (count < expected && same_bytes(at + 1, key->start, key->size + 1)) { // with the closing quote
+            at += key->size + 2;
+        } else {
+            expected = -1;
+            at = scan_string(at, key);
+        }
+        values[count] = read_after_key(reader, &at, depth);
+    }
+    JSValue object = count == expected ? repeat_layout(layout, values, count) : renew_layout(layout, values, count);
     for (; more; more = *at++ == ',') {
-        JSValue value = read_member(reader, &at, &keys[0], depth);
-        add_member(object, keys[0], value);
+        JsonString key;
+        at = json_scan_string(json_skip_space(at), &key);
+        add_member(object, key, read_after_key(reader, &at, depth));
     }
     reader->at = at;
     return object;
 }
 
+static no_inline JSValue read_deep_object(Reader *reader, int depth) {
+    Layout layout = {NULL};
+    JSValue object = read_object(reader, &layout, depth);
+    js_free_shape_null(context->rt, layout.shape);
+    return object;
+}
+
 static JSValue read_nested(Reader *reader, int depth) {
-    uint8_t first = *reader->at;
-    if (first != '[' && first != '{') {
-        reader->at += first == 'f' ? 5 : 4;
-        return first == 'n' ? JS_NULL : JS_NewBool(context, first == 't');
-    }
-    JSValue value = first == '[' ? read_array(reader, depth) : read_object(reader, depth);
+    JSValue value = *reader->at == '['      ? read_array(reader, depth)
+                    : depth < LAYOUT_DEPTHS ? read_object(reader, &reader->layouts[depth], depth)
+                                            : read_deep_object(reader, depth);
     if (reader->freeze)
         JS_FreeValue(context, must(js_object_seal(context, JS_UNDEFINED, 1, &value, TRUE)));
     return value;

@@ -1,14 +1,15 @@
 // The JavaScript guest. QuickJS and the shim are one translation unit, so that
 // the shim can use the engine's internals and the compiler can inline across both.
+//
+// This directory takes an item in and its result out. interpreter/ replaces the
+// engine's loop, builtins/ has short cuts for its built-in functions, and
+// patches/ makes the engine call them through engine.h.
 
 #include <stdbool.h>
 
 #include "host.h"
 
 #include "allocator.h"
-
-// The patched engine calls this when a script throws what is not an Error.
-static void note_throw(void);
 
 static struct JSContext *context;
 
@@ -18,9 +19,26 @@ static struct JSContext *context;
 #undef free
 #undef realloc
 
+#include "values.c"
+
+#include "builtins/strings.c"
+#include "builtins/numbers.c"
+#include "builtins/records.c"
+#include "builtins/regexps.c"
+
+#include "interpreter/step.h"
+#include "interpreter/bytecode.c"
+#include "interpreter/translate.c"
+#include "interpreter/properties.c"
+#include "interpreter/operators.c"
+#include "interpreter/interpret.c"
+#include "interpreter/call.c"
+
 #include "failure.c"
 #include "read_json.c"
 #include "write_json.c"
+#include "builtins/json.c"
+#include "reply.c"
 #include "helpers.c"
 #include "natives.c"
 #include "script.c"
@@ -48,6 +66,7 @@ GUEST_EXPORT("start") void start(size_t prelude_size, size_t names_size, uint64_
     add_helpers(read_json(input + prelude_size + 1, false));
     must(JS_Call(context, prelude, JS_UNDEFINED, 1, &natives));
     prepare_scripts();
+    remember_regexp_methods();
     JS_RunGC(runtime);
 }
 
@@ -55,17 +74,20 @@ GUEST_EXPORT("load") void load(size_t source_size, size_t unused, uint64_t seed)
     uint8_t *source = take_input(source_size, 0);
     compile_script((char *)source, source_size);
     release(source);
-    // A collection touches every object, and so dirties every page. Most items end first.
-    JS_SetGCThreshold(context->rt, allocated_bytes + (4 << 20));
+    shapes_to_keep = MAX_KEPT_SHAPES;
     forget_free_blocks();
 }
 
 GUEST_EXPORT("run") void run(size_t data_size, size_t context_size, uint64_t seed) {
     context->random_state = seed | 1;
+    JS_SetGCThreshold(context->rt, SIZE_MAX); // the input has no garbage
+    size_t before_input = allocated_bytes;
     uint8_t *input = take_input(data_size, context_size);
     JSValue data = read_json(input, false);
     JsonCursor item_context = json_skip_space(input + data_size + 1);
     JSValue read_only = *item_context == '{' ? read_json(item_context, true) : empty_context;
     release(input);
+    // A collection touches every object, and so dirties every page. Most items end first.
+    JS_SetGCThreshold(context->rt, allocated_bytes + (allocated_bytes - before_input) / 2 + (4 << 20));
     write_result(run_script(data, read_only));
 }

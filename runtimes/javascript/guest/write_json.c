@@ -55,15 +55,31 @@ static void write_null_with_warning(const Place *place, const char *what) {
 static void write_string(JSValue value) {
     JSValue flat = must(JS_ToString(context, value));
     JSString *string = JS_VALUE_GET_STRING(flat);
-    if (string->is_wide_char)
+    if (string->len < JSON_BUFFER_SIZE / 2 && is_plain_text(string)) {
+        uint8_t *out = json_room(string->len + 2);
+        json_end = out + string->len + 2;
+        out[0] = out[string->len + 1] = '"';
+        memcpy(out + 1, string->u.str8, string->len);
+    } else if (string->is_wide_char) {
         json_write_string(string->u.str16, string->len, 2);
-    else
+    } else {
         json_write_string(string->u.str8, string->len, 1);
-    JS_FreeValue(context, flat);
+    }
+    let_go(flat);
+}
+
+static void write_double(double number, const Place *place) {
+    int size = print_short_decimal((char *)json_room(MAX_SHORT_DECIMAL_SIZE), number);
+    if (size)
+        json_end += size;
+    else if (isfinite(number))
+        json_write_double(number);
+    else
+        write_null_with_warning(place, isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
 }
 
 // As JSON.stringify does, this leaves out a member that is undefined. It frees both.
-static void write_member(JSValue key, JSValue value, const Place *parent, bool *first) {
+static force_inline void write_member(JSValue key, JSValue value, const Place *parent, bool *first) {
     if (!JS_IsUndefined(value)) {
         if (!*first)
             json_write_byte(',');
@@ -92,6 +108,22 @@ static void write_array(JSValue array, const Place *place) {
     for (uint32_t i = 0; i < count; i++)
         write_element(i, must(JS_GetPropertyUint32(context, array, i)), place);
     json_write_byte(']');
+}
+
+// A shape that is held does not change, though a toJSON further down may give the record another.
+static void write_record(JSValue record, const Place *place) {
+    JSObject *object = JS_VALUE_GET_OBJ(record);
+    JSShape *shape = js_dup_shape(object->shape);
+    bool first = true;
+    json_write_byte('{');
+    for (int i = 0; i < shape->prop_count; i++) {
+        JSAtom name = shape->prop[i].atom;
+        JSValue value = likely(object->shape == shape) ? hold(object->prop[i].u.value)
+                                                       : must(JS_GetProperty(context, record, name));
+        write_member(hold(JS_MKPTR(JS_TAG_STRING, atom_text(name))), value, place, &first);
+    }
+    json_write_byte('}');
+    js_free_shape(context->rt, shape);
 }
 
 static void write_plain_object(JSValue object, const Place *place) {
@@ -162,7 +194,7 @@ static void write_contents(JSValue value, const Place *place) {
     object->tmp_mark = TRUE;
     switch (object->class_id) {
     case JS_CLASS_OBJECT:
-        write_plain_object(value, place);
+        (object->shape->is_hashed && is_record(object) ? write_record : write_plain_object)(value, place);
         break;
     case JS_CLASS_ARRAY:
     case JS_CLASS_ARGUMENTS:
@@ -186,8 +218,12 @@ static void write_contents(JSValue value, const Place *place) {
 }
 
 static void write_object(JSValue value, const Place *place) {
+    if (likely(JS_IsUndefined(find_field(value, JS_ATOM_toJSON)))) {
+        write_contents(value, place);
+        return;
+    }
     JSValue to_json = must(JS_GetProperty(context, value, JS_ATOM_toJSON));
-    if (likely(!JS_IsFunction(context, to_json))) {
+    if (!JS_IsFunction(context, to_json)) {
         JS_FreeValue(context, to_json);
         write_contents(value, place);
         return;
@@ -216,14 +252,9 @@ static void write_value(JSValue value, const Place *place) {
     case JS_TAG_INT:
         json_write_integer(JS_VALUE_GET_INT(value));
         break;
-    case JS_TAG_FLOAT64: {
-        double real = JS_VALUE_GET_FLOAT64(value);
-        if (isfinite(real))
-            json_write_double(real);
-        else
-            write_null_with_warning(place, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");
+    case JS_TAG_FLOAT64:
+        write_double(JS_VALUE_GET_FLOAT64(value), place);
         break;
-    }
     case JS_TAG_STRING:
     case JS_TAG_STRING_ROPE:
         write_string(value);
