@@ -1,5 +1,10 @@
 package api
 
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
 // isJSON says whether text is one JSON value within [MaxJSONDepth], whatever its
 // encoding. Every item and every result passes through here, and on a small one
 // jsontext, which keeps state for error messages, takes three times as long.
@@ -79,7 +84,7 @@ func skipCounts(text []byte, start int) int {
 }
 
 func skipString(text []byte, i int) int {
-	for i++; i < len(text); i++ {
+	for i = SkipPlainText(text, i+1); i < len(text); i = SkipPlainText(text, i+1) {
 		switch c := text[i]; {
 		case c == '"':
 			return i + 1
@@ -92,6 +97,20 @@ func skipString(text []byte, i int) int {
 		}
 	}
 	return invalid
+}
+
+// SkipPlainText passes over a JSON string's characters from i, eight at a time. It stops
+// at a quote, a backslash or a control character, or anywhere in the last eight bytes.
+func SkipPlainText(text []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		// Flipping one bit makes a quote the greatest of the bytes below 0x21.
+		if found := (((word ^ ones*0x02) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	return i
 }
 
 func skipEscape(text []byte, i int) int {

@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/petri-run/petri/api"
 )
 
 // token locates one value or key in a document. An array's or object's members
@@ -58,6 +60,7 @@ type scanner struct {
 // advance indexes every token that starts before limit.
 func (s *scanner) advance(doc *container, limit int) {
 	source, tokens, i := doc.text, doc.tokens, s.offset
+	raw := unsafe.Slice(unsafe.StringData(source), len(source))
 	for i < limit {
 		start, found := i, number
 		c := source[i]
@@ -84,7 +87,7 @@ func (s *scanner) advance(doc *container, limit int) {
 			s.depth--
 			continue
 		case '"':
-			for found = text; source[i] != '"'; i++ {
+			for found, i = text, api.SkipPlainText(raw, i); source[i] != '"'; i = api.SkipPlainText(raw, i+1) {
 				if source[i] == '\\' {
 					i++
 					found = escapedText
