@@ -28,17 +28,18 @@ func outline(ctx context.Context, dir string, binary []byte) (outline []byte, co
 	}
 	outline = module.Encode()
 
-	whole, kept := machineCodeFiles(dir), filepath.Join(dir, "kept")
-	if len(whole) != 1 { // wazero interprets on this machine
-		return binary, machineCode(dir), nil
-	}
-	if err := os.Rename(whole[0], kept); err != nil {
-		return nil, "", err
+	before := machineCodeFiles(dir)
+	if len(before) == 0 { // wazero interprets on this machine
+		return binary, "", nil
 	}
 	if err := compileWith(ctx, dir, outline); err != nil {
 		return nil, "", err
 	}
-	err = os.Rename(kept, machineCodeFiles(dir)[0])
+	for _, path := range machineCodeFiles(dir) {
+		if path != before[0] {
+			err = os.Rename(before[0], path)
+		}
+	}
 	return outline, machineCode(dir), err
 }
 
