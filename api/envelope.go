@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"encoding/json"
 	"strconv"
 
@@ -84,11 +85,8 @@ func appendMilliseconds(b []byte, ms float64) []byte {
 		return strconv.AppendFloat(b, ms, 'f', -1, 64)
 	}
 	b = strconv.AppendInt(b, micros/1000, 10)
-	for rest, place := micros%1000, int64(100); rest > 0; rest, place = rest%place, place/10 {
-		if place == 100 {
-			b = append(b, '.')
-		}
-		b = append(b, byte('0'+rest/place))
+	if rest := micros % 1000; rest > 0 {
+		b = bytes.TrimRight(append(b, '.', byte('0'+rest/100), byte('0'+rest/10%10), byte('0'+rest%10)), "0")
 	}
 	return b
 }

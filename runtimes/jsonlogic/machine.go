@@ -20,9 +20,14 @@ const (
 	throwFuel  = 4_000 // unwinding to a try
 )
 
-// openingFuel, about 50 µs, is what an item may burn before the meter starts.
-// Its two system calls cost several times as much as a typical rule.
-const openingFuel = 200_000
+// Reading a clock costs as much as a small rule, so an item is timed in stages.
+const (
+	// untimedFuel takes about a microsecond, the least that is billed.
+	untimedFuel = 4_000
+	// openingFuel, about 50 µs more, is timed by the wall clock. Only then does the
+	// meter start, which makes system calls.
+	openingFuel = 200_000
+)
 
 // epoch turns the monotonic clock into a duration.
 var epoch = time.Now()
@@ -40,7 +45,7 @@ type machine struct {
 	ctx  context.Context
 	// The meter runs only once the item has outlasted its opening fuel.
 	meter            runtimes.Meter
-	metered          bool
+	timed, metered   bool
 	started, opening time.Duration
 	// granted is the fuel handed out since the meter was last read, and fuel
 	// what is left of it.
@@ -76,17 +81,21 @@ type frame struct {
 
 func (m *machine) start(ctx context.Context, item *runtimes.Item) {
 	m.ctx, m.item, m.bytesLeft = ctx, item, item.Limits.MemoryBytes
-	m.granted = min(openingFuel, item.Limits.Fuel)
-	m.fuel, m.started = m.granted, time.Since(epoch)
+	m.granted = min(untimedFuel, item.Limits.Fuel)
+	m.fuel = m.granted
 }
 
 // openingTime is how long the item has run without the meter. The wall clock
 // also counts a wait for a CPU, so it is believed only as far as the fuel allows.
 func (m *machine) openingTime() time.Duration {
-	return min(time.Since(epoch)-m.started, time.Microsecond+time.Duration(m.granted-max(0, m.fuel)))
+	return time.Microsecond + min(time.Since(epoch)-m.started, time.Duration(m.granted-max(0, m.fuel)))
 }
 
 func (m *machine) bill(outcome *api.Outcome) {
+	if !m.timed {
+		outcome.CodeMS, outcome.Fuel = 0.001, m.granted-m.fuel
+		return
+	}
 	if m.metered {
 		m.meter.Fuel += m.granted - m.fuel
 		m.meter.Stop(outcome)
@@ -94,7 +103,7 @@ func (m *machine) bill(outcome *api.Outcome) {
 		m.opening, outcome.Fuel = m.openingTime(), m.granted-m.fuel
 	}
 	microseconds := math.Round(outcome.CodeMS*1000 + float64(m.opening)/float64(time.Microsecond))
-	outcome.CodeMS = max(1, microseconds) / 1000
+	outcome.CodeMS = microseconds / 1000
 }
 
 // stop bills the item and forgets it.
@@ -124,6 +133,13 @@ func (m *machine) charge(fuel int) {
 }
 
 func (m *machine) checkLimits() {
+	if !m.timed {
+		more := min(openingFuel, m.item.Limits.Fuel-m.granted)
+		m.timed, m.started, m.granted = true, time.Since(epoch), m.granted+more
+		if m.fuel += more; m.fuel >= 0 {
+			return
+		}
+	}
 	if !m.metered {
 		m.opening = m.openingTime()
 		m.meter, m.metered = runtimes.StartMeter(m.ctx, m.item), true
