@@ -32,6 +32,7 @@ func (d *Dispatcher) complete(ctx context.Context, task *store.Task, outcomes []
 		row := store.NewResults{Script: part.Script.Name}
 		lastEnvelope = record(&row, heads, outcomes)
 		c.Rows = append(c.Rows, row)
+		d.noteCost(part.ScriptID, row.Charge)
 		for i := range outcomes {
 			ledger.note(task.Batch, &heads[i], outcomes[i].Error)
 		}

@@ -60,6 +60,8 @@ type Dispatcher struct {
 	published *lru.Cache[uuid.UUID, *store.Task]
 	scripts   *lru.Cache[scriptLookup, store.Script]
 	releases  *lru.Cache[releaseName, map[string]int]
+	// costs has the time of an item, by script.
+	costs *lru.Cache[int64, time.Duration]
 
 	schedulers map[api.Lane]*loop
 	giver      *loop
@@ -76,21 +78,11 @@ func New(config Config) (*Dispatcher, error) {
 		return nil, errors.New("retention, replicas and the wait for a runtime must not be negative")
 	}
 	config.UnavailableAfter = cmp.Or(config.UnavailableAfter, 5*time.Minute)
-	published, err := lru.New[uuid.UUID, *store.Task](1024)
-	if err != nil {
-		return nil, err
-	}
-	scripts, err := lru.New[scriptLookup, store.Script](4096)
-	if err != nil {
-		return nil, err
-	}
-	releases, err := lru.New[releaseName, map[string]int](256)
-	if err != nil {
-		return nil, err
-	}
 	d := &Dispatcher{
 		config: config, store: config.Store, link: config.Link, log: config.Log,
-		metrics: newMetrics(config.Metrics), fleet: newFleet(), published: published, scripts: scripts, releases: releases,
+		metrics: newMetrics(config.Metrics), fleet: newFleet(),
+		published: newCache[uuid.UUID, *store.Task](1024), scripts: newCache[scriptLookup, store.Script](4096),
+		releases: newCache[releaseName, map[string]int](256), costs: newCache[int64, time.Duration](4096),
 		stream: &stream{link: config.Link, replicas: config.Replicas}, schedulers: map[api.Lane]*loop{},
 		proxy: proxy.New(config.Network),
 	}
@@ -103,6 +95,11 @@ func New(config Config) (*Dispatcher, error) {
 	d.sweeper = newLoop("sweep", wire.Heartbeat, (&sweeper{d: d}).runOnce)
 	d.keeper = newLoop("keep house", 2*time.Second, d.keepHouseOnce)
 	return d, nil
+}
+
+func newCache[K comparable, V any](size int) *lru.Cache[K, V] {
+	cache, _ := lru.New[K, V](size) // fails only for a size below 1
+	return cache
 }
 
 // Run moves work until ctx ends. It rides out the loss of Postgres or NATS.

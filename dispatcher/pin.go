@@ -34,6 +34,8 @@ type pinnedScript struct {
 	store.Script
 	// limits are the script's, under the tenant's ceilings.
 	limits api.Limits
+	// items counts those that the batch has for it.
+	items int64
 }
 
 func (s *pinnedScript) ref() api.ScriptRef {

@@ -167,6 +167,7 @@ func (s *submission) pin(ctx context.Context, h *head) (*pinnedScript, error) {
 func (s *submission) append(ctx context.Context, script *pinnedScript, h *head, in *wire.Input) error {
 	if script != nil {
 		h.version = script.Version
+		script.items++
 	} else {
 		h.script = printable(h.script, api.MaxNameBytes)
 		h.refusal = cmp.Or(h.refusal, scriptNotFound(h.script, h.version))
@@ -229,7 +230,7 @@ func (s *submission) accept(ctx context.Context, read func(context.Context) erro
 func (s *submission) commit(ctx context.Context) (store.Accepted, error) {
 	b := &s.batch
 	s.chunks.sealAll()
-	b.Chunks, b.ScriptIDs = s.chunks.take(), s.scripts.ids()
+	b.Chunks, b.ScriptIDs, b.Piece = s.chunks.take(), s.scripts.ids(), s.piece()
 	if b.IdempotencyKey != "" {
 		b.RequestHash = s.request.Idempotency.Hash()
 	}
@@ -237,7 +238,7 @@ func (s *submission) commit(ctx context.Context) (store.Accepted, error) {
 		b.Deadline = time.Now().UTC().Add(time.Duration(s.request.Timeout * float64(time.Second))).Truncate(time.Microsecond)
 	}
 	// A limit on concurrency needs the lock that only the scheduler takes.
-	if len(b.Chunks) == 1 && !b.Staged && b.Tenant.MaxConcurrency == 0 && s.d.stream.ready() {
+	if len(b.Chunks) == 1 && !b.Staged && b.Total <= int64(b.Piece) && b.Tenant.MaxConcurrency == 0 && s.d.stream.ready() {
 		b.Window = s.d.fleet.window(wire.Queue{Lane: b.Lane, Language: b.Chunks[0].Language})
 	}
 	return s.d.store.Accept(ctx, b)

@@ -88,12 +88,13 @@ $$;
 -- Creates a batch and its tasks from the chunks given and those staged before.
 -- The verdict is accepted, repeated, conflict, spent, full or expired. A batch of one
 -- task skips claim_tasks if its queue has room, which p_window and p_share give.
+-- While no task of its language waits, it is cut into tasks of p_piece items.
 create function accept_batch(
     p_batch uuid, p_tenant bigint, p_first bigint[], p_last bigint[], p_script bigint[], p_language text[],
     p_limits jsonb[], p_items integer[], p_heads bytea[], p_inputs bytea[], p_leader bigint[], p_start integer[],
     p_lane text, p_replay boolean, p_seed bigint, p_clock timestamptz, p_deadline timestamptz, p_scripts bigint[],
     p_total bigint, p_key text, p_hash bytea, p_staged boolean, p_flush boolean,
-    p_max_backlog bigint, p_quota_ms bigint, p_window integer, p_share integer,
+    p_max_backlog bigint, p_quota_ms bigint, p_window integer, p_share integer, p_piece integer,
     out verdict text, out batch uuid, out published uuid
 ) language plpgsql as $$
 declare
@@ -145,8 +146,17 @@ begin
         returning id into published;
     else
         insert into tasks (tenant_id, batch_id, chunk, lo, hi, first_hi, lane, language)
-        select p_tenant, p_batch, coalesce(leader, first_index), 0, sum(items), sum(items), p_lane, language
-        from chunks where batch_id = p_batch group by coalesce(leader, first_index), language;
+        select p_tenant, p_batch, chunk, lo, least(lo + piece, items), least(lo + piece, items), p_lane, language
+        from (
+            select coalesce(leader, first_index) as chunk, language, sum(items) as items
+            from chunks where batch_id = p_batch group by 1, 2
+        ) pack
+        cross join lateral (
+            select case when items <= p_piece or exists (
+                select from tasks t where t.language = pack.language and t.lane = p_lane and t.published_at is null
+            ) then items else p_piece end as piece
+        ) cut
+        cross join generate_series(0, items - 1, piece) as lo;
     end if;
     perform add_to_backlog(p_tenant, p_lane, p_total, 0);
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -40,6 +41,8 @@ type NewBatch struct {
 	// SkipFlush returns before the batch is on disk. It is for a caller that
 	// promises nothing until the outcome, whose commit flushes both, is stored.
 	SkipFlush bool
+	// Piece, if not 0, is the most items in a task, unless other tasks wait in its queue.
+	Piece int
 	// Window, for a batch of one chunk, lets its task be claimed at once.
 	Window Window
 }
@@ -58,13 +61,13 @@ func (s *Store) Accept(ctx context.Context, b *NewBatch) (Accepted, error) {
 	args := append(chunkArgs(b),
 		b.Lane, b.Replay, int64(b.Seed), b.Now, orNull(b.Deadline), append([]int64{}, b.ScriptIDs...),
 		b.Total, orNull(b.IdempotencyKey), b.RequestHash, b.Staged, !b.SkipFlush,
-		b.Tenant.MaxBacklog, b.Tenant.MonthlyCodeMS, b.Window.Size, b.Window.Share)
+		b.Tenant.MaxBacklog, b.Tenant.MonthlyCodeMS, b.Window.Size, b.Window.Share, cmp.Or(b.Piece, Span))
 	var verdict string
 	var batch, claimed [16]byte
 	err := s.pool.QueryRow(ctx, `
 		select verdict, batch, coalesce(published, '00000000-0000-0000-0000-000000000000') from accept_batch(
 			$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
-			$21, $22, $23, $24, $25, $26, $27)`,
+			$21, $22, $23, $24, $25, $26, $27, $28)`,
 		args...).Scan(&verdict, &batch, &claimed)
 	switch verdict {
 	case "conflict":
