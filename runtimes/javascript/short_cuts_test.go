@@ -2,6 +2,7 @@ package javascript_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"testing"
 
@@ -66,10 +67,23 @@ func TestShortCutsInBuiltInsKeepTheirCorners(t *testing.T) {
 		`const a = [1, 2, 3], seen = []; for (const x of a) seen.push(x, a.pop()); return seen`:                                   `[1,3,2,2]`,
 		`Object.getPrototypeOf([].values()).next = () => ({done: true}); const [a] = [1]; return [a]`:                             `[null]`,
 		`for (let i = 0; i < 1000; i++) ({})["k".repeat(2e5) + i] = i; return 1`:                                                  `1`,
+		`const copy = {...Object.freeze({a: 1})}; copy.a = 2; return copy`:                                                        `{"a":2}`,
+		`return [Object.keys({b: 1, 7: 2}), Object.keys({b: 1, 4294967294: 2})]`:                                                  `[["7","b"],["4294967294","b"]]`,
 		`const a = Object.freeze([1]); try { a.push(2) } catch (e) { return [e.name, a] }`:                                        `["TypeError",[1]]`,
 		`const a = [1]; a.length = 3; return [a.push(2), a]`:                                                                      `[4,[1,null,null,2]]`,
 		`Object.defineProperty(Array.prototype, 0, {set(v) { this.got = v }}); const a = []; return [a.push(7), a.length, a.got]`: `[1,1,7]`,
 		`return ["aZ[@".toUpperCase(), "aZ[@".toLowerCase(), "ß".toUpperCase()]`:                                                  `["AZ[@","az[@","SS"]`,
 		`const o = {get a() { return 1 }, set b(v) { this.c = v }}; o.b = 2; Object.freeze(o).c = 3; return [o.a, o.c]`:           `[1,2]`,
 	})
+}
+
+func TestAVariableCannotBeUsedBeforeItsDeclaration(t *testing.T) {
+	for _, use := range []string{"v = 1", "v = json + 1", "json = v = 1", "v++", "v", "1 + v", "json.k = v", "[v]", "!v", "v === null"} {
+		for _, form := range []string{"%s", "(() => { %s })()"} {
+			source := "json = {};\n" + fmt.Sprintf(form, use) + ";\nlet v"
+			failure := run(t, load(t, source), `0`).Error
+			require.NotNil(t, failure, source)
+			require.Equal(t, "ReferenceError: v is not initialized", failure.Message, source)
+		}
+	}
 }

@@ -21,6 +21,9 @@ static no_inline void run_opcode(Call *call, bool throwing);
 // Gives a function its steps. depths has the operand stack's depth at each opcode.
 static void translate(JSFunctionBytecode *function, const uint16_t *depths);
 
+// Calls the function by which an array is sorted.
+static JSValue call_comparator(JSValue function, JSValue pair[2]);
+
 // Notes where a script throws what is not an Error.
 static void note_throw(void);
 

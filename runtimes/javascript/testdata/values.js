@@ -28,6 +28,7 @@ function damage(source) {
 const listings = [
   Object.keys, Object.values, Object.entries, Object.getOwnPropertyNames, Object.getOwnPropertySymbols,
   object => ({c: 0, ...object}),
+  object => [Object.assign({...object}, {c: 0, d: 1}), object],
   ({a, ...rest}) => [a, rest],
   object => Object.assign({}, object),
   object => { const keys = []; for (const name in object) keys.push(name); return keys },
@@ -42,6 +43,10 @@ for (let round = 0; round < json.rounds; round++) {
   for (const source of [valid, damage(valid)]) {
     compare(`parse ${show(source)}`, () => JSON.parse(`[${source}]`), () => JSON.parse(`[1e0,${source}]`).slice(1));
   }
+
+  const list = several(6, () => pick([number, number, rare, text])()), order = pick(["a - b", "b - a", "a - 1", "b - b", "a + b"]);
+  const sorted = result => list.toSorted(Function("a", "b", `return ${result}`));
+  compare(`sort ${show(list)} by ${order}`, () => sorted(order), () => sorted(`[${order}][0]`));
 
   compare(`print ${real}`, () => String(real), () => (real && Math.abs(real) < 1e-6 ? real.toExponential() : real.toPrecision(shortest(real))));
   compare(`read ${real}`, () => Number(real.toFixed(round % 9)), () => Number(`${real.toFixed(round % 9)}e0`));

@@ -71,10 +71,29 @@ static JSValue list_record(JSValue value, JSIteratorKindEnum kind) {
     return new_array(list, count, count);
 }
 
+// An empty object can take a record's shape at once, unless the record has been frozen or the like.
+static bool clone_record(JSObject *target, const JSObject *source) {
+    JSShape *shape = source->shape;
+    if (target->shape->prop_count || !shape->is_hashed || shape->proto != target->shape->proto)
+        return false;
+    for (int i = 0; i < shape->prop_count; i++)
+        if (shape->prop[i].flags != JS_PROP_C_W_E)
+            return false;
+    target->prop = reallocate(target->prop, shape->prop_size * sizeof(JSProperty));
+    for (int i = 0; i < shape->prop_count; i++)
+        target->prop[i].u.value = hold(source->prop[i].u.value);
+    JSShape *empty = target->shape;
+    target->shape = js_dup_shape(shape);
+    js_free_shape(context->rt, empty);
+    return true;
+}
+
 // Copies a record's fields, but for those that excluded has, into an object that is being made.
 static bool spread_record(JSValue target, JSObject *source, JSObject *excluded) {
     if (!is_of_class(target, JS_CLASS_OBJECT) || !is_record(source))
         return false;
+    if (!excluded && clone_record(JS_VALUE_GET_OBJ(target), source))
+        return true;
     for (int i = 0; i < source->shape->prop_count; i++) {
         JSAtom name = source->shape->prop[i].atom;
         if (!excluded || !find_own_property1(excluded, name))

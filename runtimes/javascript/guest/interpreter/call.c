@@ -105,3 +105,15 @@ static JSValue JS_CallInternal(JSContext *ctx, JSValue function, JSValue this_va
     context->rt->current_stack_frame = frame->prev_frame;
     return call.result;
 }
+
+// Most sorts of numbers are by (a, b) => a - b or b - a, whose one step needs no frame.
+static JSValue call_comparator(JSValue function, JSValue pair[2]) {
+    if (is_number(pair[0]) && is_number(pair[1]) && is_of_class(function, JS_CLASS_BYTECODE_FUNCTION)) {
+        const JSFunctionBytecode *code = JS_VALUE_GET_OBJ(function)->u.func.function_bytecode;
+        const Step *step = code->steps;
+        if (step->kind == STEP_SUBTRACT && step->destination == TO_CALLER && arguments_in_slots(code) == 2 &&
+            (step->x | step->y) == sizeof(JSValue))
+            return operate(step, STEP_SUBTRACT, *slot(pair, step->x), *slot(pair, step->y));
+    }
+    return JS_Call(context, function, JS_UNDEFINED, 2, pair);
+}
