@@ -172,6 +172,7 @@ func TestLogsSurviveAFailureAndAreCutBetweenCharacters(t *testing.T) {
 func TestWebGlobals(t *testing.T) {
 	requireOutputs(t, map[string]string{
 		`return ["", "a", "ab", "abc\xff"].map(s => [btoa(s), atob(btoa(s)) === s])`: `[["",true],["YQ==",true],["YWI=",true],["YWJj/w==",true]]`,
+		`try { structuredClone([() => 1]) } catch (e) { return e.name }`:             `"DataCloneError"`,
 		`try { btoa("€") } catch (e) { return e.name }`:                              `"InvalidCharacterError"`,
 		`return new TextEncoder().encode("é\ud800")`:                                 `[195,169,239,191,189]`,
 		`const d = new TextDecoder(), b = new TextEncoder().encode("\ufeffa🌱");

@@ -1,4 +1,5 @@
 // structuredClone and queueMicrotask.
+/* global namedError */
 
 function emptyCopy(value, clone) {
   if (Array.isArray(value)) return new Array(value.length);
@@ -21,7 +22,7 @@ function emptyCopy(value, clone) {
 
 function refuseClone(value) {
   const kind = typeof value === "object" ? value.constructor.name : typeof value;
-  throw Object.assign(new Error(`structuredClone: a ${kind} cannot be cloned`), {name: "DataCloneError"});
+  throw namedError("DataCloneError", `structuredClone: a ${kind} cannot be cloned`);
 }
 
 function structuredClone(root) {

@@ -1,12 +1,5 @@
 // Text and bytes: TextEncoder, TextDecoder, btoa, atob and crypto.
-
-const namedError = (name, message) => Object.assign(new Error(message), {name});
-
-function toBytes(source) {
-  if (source instanceof ArrayBuffer) return new Uint8Array(source);
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  throw new TypeError("expected an ArrayBuffer or a view of one");
-}
+/* global namedError, toBytes */
 
 class TextEncoder {
   encoding = "utf-8";

@@ -1,4 +1,5 @@
 // fetch, with as much of Headers and Response as a whole body needs.
+/* global toBytes */
 
 class Headers {
   #values = new Map();
@@ -62,7 +63,7 @@ class Response {
 
 function encodeBody(body, headers) {
   if (body instanceof ArrayBuffer) return body;
-  if (ArrayBuffer.isView(body)) return body.buffer.slice(body.byteOffset, body.byteOffset + body.byteLength);
+  if (ArrayBuffer.isView(body)) return toBytes(body).slice().buffer;
   if (body !== null && !headers.has("content-type")) {
     const type = body instanceof URLSearchParams ? "application/x-www-form-urlencoded" : "text/plain";
     headers.set("content-type", `${type};charset=UTF-8`);
