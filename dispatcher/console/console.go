@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,6 +34,8 @@ type console struct {
 	dispatcher *dispatcher.Dispatcher
 	store      *store.Store
 	log        zerolog.Logger
+	// turns has a *semaphore.Weighted for each tenant's id.
+	turns sync.Map
 }
 
 // visit is a request, and the key that it is signed in with.

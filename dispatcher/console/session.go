@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/petri-run/petri/api"
 	"github.com/petri-run/petri/store"
 )
@@ -18,6 +20,10 @@ const (
 	maxSignInBytes  = 16 << 10
 	// authTimeout makes a database that hangs an error page.
 	authTimeout = 10 * time.Second
+	// maxVisits is for one tenant at once, since a form or a page can take tens of megabytes.
+	maxVisits = 16
+	// visitTimeout is longer than a comparison, and ends the turn of a browser that has stopped reading.
+	visitTimeout = 15 * time.Minute
 )
 
 // signedIn serves a page to a key that has any of the scopes. The key is looked
@@ -35,11 +41,30 @@ func (c *console) signedIn(serve page, scopes ...api.Scope) page {
 		if err := v.need(scopes...); err != nil {
 			return err
 		}
+		leave, err := c.takeTurn(v)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		if err := v.readForm(maxFormBytes); err != nil {
 			return err
 		}
 		return serve(v)
 	}
+}
+
+func (c *console) takeTurn(v *visit) (leave func(), err error) {
+	stored, _ := c.turns.LoadOrStore(v.access.ID, semaphore.NewWeighted(maxVisits))
+	turns := stored.(*semaphore.Weighted)
+	if err := turns.Acquire(v.Context(), 1); err != nil {
+		return nil, err
+	}
+	controller := http.NewResponseController(v.w)
+	_ = controller.SetWriteDeadline(time.Now().Add(visitTimeout)) // not every transport has deadlines
+	return func() {
+		_ = controller.SetWriteDeadline(time.Time{})
+		turns.Release(1)
+	}, nil
 }
 
 func (v *visit) need(scopes ...api.Scope) error {

@@ -23,7 +23,7 @@ type budget struct {
 	smallBodies, largeBodies, answers pool
 	// These count turns, for work whose memory nothing tells beforehand. They also
 	// leave some of the database's connections to other tenants.
-	reads, submits, macroBatches pool
+	reads, submits, macroBatches, replays, drafts pool
 }
 
 func (h *handler) budgetOf(tenantID int64) *budget {
@@ -31,7 +31,7 @@ func (h *handler) budgetOf(tenantID int64) *budget {
 	if !known {
 		stored, _ = h.budgets.LoadOrStore(tenantID, &budget{
 			smallBodies: newPool(128 << 20), largeBodies: newPool(2 * api.MaxRequestBytes), answers: newPool(256 << 20),
-			reads: newPool(4), submits: newPool(8), macroBatches: newPool(64),
+			reads: newPool(4), submits: newPool(8), macroBatches: newPool(64), replays: newPool(4), drafts: newPool(16),
 		})
 	}
 	return stored.(*budget)

@@ -16,7 +16,9 @@ func (h *handler) try(w http.ResponseWriter, r *http.Request, tenant store.Tenan
 		if err := setSource(&body.ScriptSpec, body.Source); err != nil {
 			return nil, err
 		}
-		return h.dispatcher.Try(r.Context(), tenant, r.PathValue("name"), body.TryRequest)
+		return inTurn(r.Context(), h.budgetOf(tenant.ID).drafts, func() (any, error) {
+			return h.dispatcher.Try(r.Context(), tenant, r.PathValue("name"), body.TryRequest)
+		})
 	}, api.LenientJSON)
 }
 
@@ -29,6 +31,8 @@ func (h *handler) compare(w http.ResponseWriter, r *http.Request, tenant store.T
 		if err := setSource(&body.ScriptSpec, body.Source); err != nil {
 			return nil, err
 		}
-		return h.dispatcher.Compare(r.Context(), tenant, r.PathValue("name"), body.CompareRequest)
+		return inTurn(r.Context(), h.budgetOf(tenant.ID).drafts, func() (any, error) {
+			return h.dispatcher.Compare(r.Context(), tenant, r.PathValue("name"), body.CompareRequest)
+		})
 	})
 }

@@ -58,7 +58,9 @@ func (h *handler) replay(w http.ResponseWriter, r *http.Request, tenant store.Te
 	if replay.From, replay.To = period.period(); period.err != nil {
 		return period.err
 	}
-	batch, err := h.dispatcher.Replay(r.Context(), tenant, replay, body.idempotency)
+	batch, err := inTurn(r.Context(), h.budgetOf(tenant.ID).replays, func() (api.Batch, error) {
+		return h.dispatcher.Replay(r.Context(), tenant, replay, body.idempotency)
+	})
 	if err != nil {
 		return err
 	}
