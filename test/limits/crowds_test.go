@@ -61,6 +61,7 @@ func (s stall) Read([]byte) (int, error) {
 }
 
 func TestUploadsThatStallHoldABoundedPartOfMemory(t *testing.T) {
+	onlyIfHeavy(t)
 	c := ownServer(t, caps{GiB, 256 * MiB}).newTenant(t)
 	name := c.push(t, echo)
 	ctx, hangUp := context.WithCancel(t.Context())

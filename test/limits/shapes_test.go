@@ -51,7 +51,8 @@ func TestTheWorkOnAnItemGrowsWithItsSize(t *testing.T) {
 }
 
 func TestTheDispatcherTakesAnyShape(t *testing.T) {
-	size := sized(2*MiB, 10*MiB) - KiB
+	onlyIfHeavy(t)
+	const size = 10*MiB - KiB
 	c := ownServer(t, caps{150*MiB + 50*size, 150*MiB + 50*size}).newTenant(t)
 	name, key := c.push(t, script{language: api.JSONLogic, source: `{"preserve": {"n": 7}}`}), c.signingKey(t)
 	seven := gives(`{"n":7}`)
