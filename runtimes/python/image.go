@@ -1,10 +1,8 @@
 package python
 
 import (
-	"context"
 	"embed"
 	"io/fs"
-	"sync"
 
 	"github.com/petri-run/petri/runtimes/python/files"
 	"github.com/petri-run/petri/runtimes/sandbox"
@@ -34,36 +32,22 @@ var guestLibrary embed.FS
 
 // image is CPython linked with a set of extension modules.
 type image struct {
-	host *sandbox.Host
-	name string
-	wasm []byte
-	// layers returns all the files that the image sees.
-	layers     func() ([]files.Layer, error)
+	host       *sandbox.Host
+	name       string
+	wasm       []byte
+	tree       *files.Tree
 	isCompiled func() bool
 }
 
 // newImages lists the base, numpy and full images.
 func newImages(host *sandbox.Host, extra []files.Layer) []*image {
-	layers := func() ([]files.Layer, error) {
-		library, err := fs.Sub(guestLibrary, "guest/lib")
-		if err != nil {
-			return nil, err
-		}
-		layer, err := files.Read(library, "python")
-		return append([]files.Layer{layer}, extra...), err
-	}
+	library, _ := fs.Sub(guestLibrary, "guest/lib") // embedded files always read
+	own, _ := files.Read(library, "python")
+	layers := append([]files.Layer{own}, extra...)
 	next := func(name string, wasm, archive []byte) *image {
-		below := layers
-		layers = sync.OnceValues(func() ([]files.Layer, error) {
-			lower, err := below()
-			if err != nil {
-				return nil, err
-			}
-			layer, err := files.Unpack(archive)
-			return append([]files.Layer{layer}, lower...), err
-		})
-		im := &image{host: host, name: name, wasm: wasm, layers: layers}
-		im.isCompiled = host.CompiledCheck(func() sandbox.Module { return im.module(files.NewTree()) })
+		layers = append([]files.Layer{files.Archive(archive)}, layers...)
+		im := &image{host: host, name: name, wasm: wasm, tree: files.NewTree(layers...)}
+		im.isCompiled = host.CompiledCheck(im.module)
 		return im
 	}
 	return []*image{
@@ -73,22 +57,11 @@ func newImages(host *sandbox.Host, extra []files.Layer) []*image {
 	}
 }
 
-func (im *image) module(tree *files.Tree) sandbox.Module {
+func (im *image) module() sandbox.Module {
 	calls := sandbox.GuestCalls()
 	calls["need_profile"] = sandbox.HostFunc{Signature: "ii:", Call: needProfile}
 	return sandbox.Module{
 		Name: im.name, Binary: im.wasm, Zstd: true, Trusted: true,
-		Imports: sandbox.Imports{sandbox.GuestModule: calls, sandbox.WASIModule: tree.WASI()},
+		Imports: sandbox.Imports{sandbox.GuestModule: calls, sandbox.WASIModule: im.tree.WASI()},
 	}
-}
-
-// compile returns a program that lasts as long as the process, and the files that it sees.
-func (im *image) compile(ctx context.Context) (*sandbox.Program, *files.Tree, error) {
-	layers, err := im.layers()
-	if err != nil {
-		return nil, nil, err
-	}
-	tree := files.NewTree(layers...)
-	program, err := im.host.Compile(ctx, im.module(tree))
-	return program, tree, err
 }

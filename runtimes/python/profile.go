@@ -97,7 +97,7 @@ func (p *profile) start(ctx context.Context) (started, error) {
 			return prepare(in)
 		})
 	}
-	program, tree, err := p.image.compile(ctx)
+	program, err := p.image.host.Compile(ctx, p.image.module())
 	if err != nil {
 		return started{}, err
 	}
@@ -105,7 +105,7 @@ func (p *profile) start(ctx context.Context) (started, error) {
 	for id, name := range helpers.Names() {
 		first.Helpers = append(first.Helpers, helperSignature{name, helpers.Parameters(id)})
 	}
-	result, err := started{program.Initial(), tree.Digest()}.extend(ctx, first, startAndPrepare)
+	result, err := started{program.Initial(), p.image.tree.Digest()}.extend(ctx, first, startAndPrepare)
 	if err != nil {
 		program.Close()
 	}

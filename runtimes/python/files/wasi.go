@@ -16,6 +16,7 @@ const (
 	success        errno = 0
 	badDescriptor  errno = 8
 	invalid        errno = 28
+	inputOutput    errno = 29
 	isDirectory    errno = 31
 	tooManyFiles   errno = 33
 	nameTooLong    errno = 37
@@ -50,9 +51,9 @@ type descriptors struct{ open []*openFile }
 type call struct {
 	*sandbox.Instance
 	*descriptors
-	tree *Tree
-	file *openFile
-	args []uint64
+	nodes index
+	file  *openFile
+	args  []uint64
 }
 
 // WASI is [sandbox.WASI] with the tree as the root directory. It uses the
@@ -80,14 +81,18 @@ func (t *Tree) WASI() map[string]sandbox.HostFunc {
 }
 
 func (t *Tree) serve(in *sandbox.Instance, args []uint64, serve func(call) errno) errno {
+	nodes, err := t.nodes()
+	if err != nil {
+		return inputOutput
+	}
 	if in.State == nil {
-		in.State = &descriptors{open: []*openFile{{node: t.nodes["."]}}}
+		in.State = &descriptors{open: []*openFile{{node: nodes["."]}}}
 	}
 	d, at := in.State.(*descriptors), uint32(args[0])-rootDescriptor
 	if at >= uint32(len(d.open)) || d.open[at] == nil {
 		return badDescriptor
 	}
-	return serve(call{in, d, t, d.open[at], args})
+	return serve(call{in, d, nodes, d.open[at], args})
 }
 
 func refuse(call) errno { return readOnlySystem }
@@ -113,7 +118,7 @@ func (c call) find(first int) (*node, errno) {
 	c.Charge(lookupFuel)
 	// Joining to the root keeps ".." within the tree.
 	name := path.Join("/", c.file.path, string(c.Bytes(c.args[first], c.args[first+1])))
-	if found := c.tree.nodes[path.Clean(strings.TrimPrefix(name, "/"))]; found != nil {
+	if found := c.nodes[path.Clean(strings.TrimPrefix(name, "/"))]; found != nil {
 		return found, success
 	}
 	return nil, noSuchFile
