@@ -47,11 +47,46 @@ func TestItemsImportNothing(t *testing.T) {
 }
 
 func TestConstantPatternsAreCompiledAhead(t *testing.T) {
-	const script = "import re\npattern = %s\nreturn [re.sub(%s, r'<\\1>', 'Ab', flags=re.I), re.findall(%[2]s, 'Ab')]"
-	ahead, late := run(t, fmt.Sprintf(script, "0", "r'([a-z])'")), run(t, fmt.Sprintf(script, "r'([a-z])'", "pattern"))
-	require.JSONEq(t, `["<A><b>", ["b"]]`, string(ahead.Output))
-	require.Equal(t, ahead.Output, late.Output)
-	require.Less(t, 3*ahead.Fuel, late.Fuel)
+	const script = "import re\nPATTERN = %s\ndef find(): return [re.sub(%s, r'<\\1>', 'Ab', flags=re.I), re.findall(%[2]s, 'Ab')]\nreturn find()"
+	late := run(t, fmt.Sprintf(script, "r'([a-z])'.lower()", "PATTERN"))
+	require.JSONEq(t, `["<A><b>", ["b"]]`, string(late.Output))
+	for _, source := range []string{fmt.Sprintf(script, "0", "r'([a-z])'"), fmt.Sprintf(script, "r'([a-z])'", "PATTERN")} {
+		ahead := run(t, source)
+		require.Equal(t, late.Output, ahead.Output)
+		require.Less(t, 3*ahead.Fuel, late.Fuel, source)
+	}
+}
+
+func TestConstantDateFormatsParseAsOthersDo(t *testing.T) {
+	require.Equal(t, "[[],true]", output(t, `import random
+from datetime import datetime
+def parse(text, form):
+    try:
+        return datetime.strptime(text, form)
+    except ValueError:
+        return None
+random.seed(1)
+wrong, parsed = [], 0
+for form in ('%Y-%m-%d', '%d/%m/%Y %H:%M', '%Y%m%dT%H%M%S', '%Y-%m', '%Y-%m-%d %M'):
+    for _ in range(400):
+        text = form.replace('%Y', random.choice(['2024', '2023', '0000', '99']))
+        for directive in 'mdHMS':
+            text = text.replace('%' + directive, random.choice(['1', '02', '12', '12', '29', '31', '61', ' 3', '٣']))
+        mine, usual = parse(text, form), parse('on ' + text, 'on ' + form)
+        parsed += mine is not None
+        if mine != usual:
+            wrong.append([text, form])
+return [wrong, parsed > 100]`))
+}
+
+func TestConstantTimeZonesAreReadAhead(t *testing.T) {
+	for module, reader := range map[string]string{"zoneinfo": "ZoneInfo", "pytz": "timezone", "dateutil.tz": "gettz"} {
+		const script = "import datetime, %s\nreturn datetime.datetime.fromtimestamp(0, %[1]s.%s(%s))"
+		ahead := run(t, fmt.Sprintf(script, module, reader, "'Asia/Tokyo'"))
+		late := run(t, fmt.Sprintf(script, module, reader, "'asia/tokyo'.title()"))
+		require.JSONEq(t, `"1970-01-01T09:00:00+09:00"`, string(ahead.Output), module)
+		require.Less(t, 3*ahead.Fuel, 2*late.Fuel, module)
+	}
 }
 
 func TestAScriptHoldsLittleMemoryOfItsOwn(t *testing.T) {

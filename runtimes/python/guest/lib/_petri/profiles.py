@@ -9,7 +9,7 @@ import importlib
 import sys
 from typing import Any
 
-from _petri import indices
+from _petri import widths
 from _petri.values import simplify
 
 NUMPY_MODULES = [".fft", ".ma", ".polynomial", ".random", ".rec"]
@@ -33,8 +33,7 @@ def prepare(package: str) -> None:
     }[package]
     for module in modules:
         importlib.import_module(module, package)
-    if package == "numpy":
-        indices.install(sys.modules[package])
+    widths.widen_indices(package)
     for _ in range(ROUNDS):
         exercise(sys.modules[package])
 
@@ -66,7 +65,10 @@ def _exercise_pandas(pd: Any) -> None:
     frame.merge(frame, on="key").to_dict("records")
     frame.describe().to_dict()
     frame["value"].rolling(2).mean().tolist()
-    pd.to_datetime(pd.Series(["2000-01-01T00:00:00Z"]))
+    frame.pivot_table("value", "key", "count", fill_value=0).sum(axis=1).idxmax()
+    frame["key"].str.upper().str.split().str[0].value_counts().to_dict()
+    for text in ("2000-01-01", "2000-01-01 00:00:00", "2000-01-01T00:00:00Z"):
+        frame.groupby(["key", pd.to_datetime(pd.Series([text] * 4)).dt.month])["value"].sum().unstack()
 
 
 def _exercise_scipy(scipy: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import _petri_host
 
-from _petri import errors, helpers, profiles
+from _petri import errors, helpers, profiles, widths
 from _petri.caches import fill_caches
 from _petri.fetch import FetchError, fetch
 from _petri.needs import IMPLICIT_MODULES, Needs
@@ -59,9 +59,11 @@ def _load(source: bytes, profile: str) -> CodeType:
     for module, names in [*needs.imports, *_lazy_imports(needs)]:
         try:
             __import__(module, fromlist=names)
-        except Exception:  # noqa: S112 - the script's own import will raise it, on its line
+        except Exception:  # the script's own import will raise it, on its line
             continue
     fill_caches(code, needs.names)
+    if "maxsize" in needs.names:
+        widths.widen_maxsize()
     if socket := sys.modules.get("socket"):
         socket.socket.__init__ = _refuse_socket
     return code
