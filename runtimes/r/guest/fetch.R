@@ -43,5 +43,6 @@ fetch <- function(url, method = NULL, headers = list(), params = list(), body = 
   if (is.null(method)) method <- if (is.null(body)) "GET" else "POST"
   if (!is_text(method)) stop("fetch: method must be one string", call. = FALSE)
   url <- with_query(url, as_pairs(params, "params"))
-  as_response(ask("fetch", toupper(method), url, as.character(rbind(names(headers), headers)), as_body(body)))
+  reply <- ask("fetch", toupper(method), url, as.character(rbind(names(headers), headers)), as_body(body))
+  as_response(reply)
 }
