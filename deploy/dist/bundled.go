@@ -6,7 +6,6 @@ package main
 func bundled() []component {
 	return []component{
 		debianComponent("llvm-toolchain-19", "1:19.1.7-3~deb12u1", "12"), // libc++ and compiler-rt
-		upstreamComponent("libexpat_project", "libexpat", "2.7.1"),
 		upstreamComponent("bytereef", "mpdecimal", "2.5.1"),
 		upstreamComponent("hacl-star", "hacl-star", "bb3d0dc8d9d15a5cd51094d5b69e70aa09005ff0"),
 		upstreamComponent("pybind", "pybind11", "2.13.6"),

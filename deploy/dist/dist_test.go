@@ -47,7 +47,6 @@ func TestBundledVersionsAreThoseThatWereBuilt(t *testing.T) {
 	for _, c := range bundled() {
 		versions[c.Name] = c.Version
 	}
-	require.True(t, bytes.Contains(image, []byte("expat_"+versions["libexpat"]+"\x00")))
 	require.True(t, bytes.Contains(image, []byte("\x00"+versions["mpdecimal"]+"\x00")))
 	require.Contains(t, string(recipe), "pybind11="+versions["pybind11"]+"=")
 }

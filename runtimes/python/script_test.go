@@ -159,6 +159,35 @@ func TestAnEchoGivesBackAnyJSON(t *testing.T) {
 	}
 }
 
+func TestRecordsThatLookAlikeKeepTheirOwnKeys(t *testing.T) {
+	script := load(t, `import gc
+same = [list(mine.items()) == list(theirs.items()) for mine, theirs in zip(json, json_module.loads(ctx['text']), strict=True)]
+for at, record in enumerate(json):
+    record.update({at: at for at in range(at)}, own=at)
+return all(same) and all(record['own'] == at and record.get(at) is None for at, record in enumerate(json)) and all(
+    gc.is_tracked(record) for record in json if isinstance(record.get('a'), (list, dict)))`)
+	keys := []string{`a`, `ab`, ``, `a\\b`, `a\b`, `a\"`, `a\":1,\"ab`, `é`, `\u0061`}
+	values := []string{`1`, `"x"`, `{}`, `{"a":1}`, `{"a":[{"ab":2}]}`, `[{"a":1},{"a":2}]`}
+	rng := rand.New(rand.NewPCG(9, 9))
+	records, names := make([]string, 400), []string{}
+	for i := range records {
+		if rng.IntN(2) == 0 {
+			names = append(names[:rng.IntN(len(names)+1)], keys[rng.IntN(len(keys))])
+		}
+		var members []string
+		for _, name := range names {
+			members = append(members, `"`+name+`":`+values[rng.IntN(len(values))])
+		}
+		records[i] = "{" + strings.Join(members, ",") + "}"
+	}
+	text := "[" + strings.Join(records, ",") + "]"
+	context, err := json.Marshal(map[string]string{"text": text})
+	require.NoError(t, err)
+	outcome := script.Run(t.Context(), &runtimes.Item{Data: []byte(text), Context: context, Limits: api.Limits{}.WithDefaults()})
+	require.Nil(t, outcome.Error)
+	require.Equal(t, "true", string(outcome.Output))
+}
+
 func randomValue(rng *rand.Rand, depth int) any {
 	switch kind := rng.IntN(5 + min(depth, 1)*3); kind {
 	case 0:

@@ -20,8 +20,8 @@ link_image() {
 	wcc "${flags[@]}" -std=c23 -c glue.c "$GUEST"/shim/*.c
 	wcxx "${flags[@]}" -c "$GUEST"/shim/*.cc
 	[ "$name" != full ] || libraries=("$OUT"/scipy/scipy/special/libsf_error_state*.p/*.o)
-	libraries+=("$OUT"/cpython/{libpython3.13.a,Modules/{_decimal/libmpdec/libmpdec,expat/libexpat,_hacl/libHacl_Hash_SHA2}.a}
-		"$OUT"/{zlib/libz,lapack/liblapack,libf2c/libf2c}.a)
+	libraries+=("$OUT"/cpython/{libpython3.13.a,Modules/{_decimal/libmpdec/libmpdec,_hacl/libHacl_Hash_SHA2}.a}
+		"$OUT"/{zlib/libz,expat/libexpat,lapack/liblapack,libf2c/libf2c}.a)
 	# With the stack first, overflowing it traps and cannot overwrite data.
 	wcc -mexec-model=reactor -o "../$name.wasm" ./*.o "${libraries[@]}" -ldl -lc++ -lc++abi -lc-printscan-long-double \
 		-lwasi-emulated-{signal,getpid,process-clocks} \
@@ -69,7 +69,7 @@ check_no_paths() {
 build_licences() {
 	local name
 	mkdir -p "$GUEST/../licences"
-	for name in python3.13 zlib tzdata python-dateutil python-tz six libf2c2 lapack numpy pandas scipy wasi-libc; do
+	for name in python3.13 zlib expat tzdata python-dateutil python-tz six libf2c2 lapack numpy pandas scipy wasi-libc; do
 		cp "$SRC/$name/debian/copyright" "$GUEST/../licences/$name.txt"
 	done
 	cp /usr/share/doc/libc++-19-dev-wasm32/copyright "$GUEST/../licences/llvm.txt"

@@ -11,6 +11,7 @@ build_sources() {
 fetch_sources() {
 	fetch_patched python3.13 3.13.5-2+deb13u5 4be84e20fb902354fa86955e2fbea6e8bdbd158f54833423488308a9b3532662
 	fetch_patched zlib 1:1.3.dfsg+really1.3.1-1+deb13u1 7954224611bd043d62c094abf81cefcf9d97276479fc495767fcbc92cc6552f2
+	fetch_patched expat 2.9.0-1~deb13u1 09fe168e2186a2672e077d9fda02287b51fa08f73914fcc425b3307b503df8ff
 	fetch_patched tzdata 2026f-0+deb13u1 5b054ca653d94f5c26e8485f002915cff2e542bd5be473b224708ae301c2f9df
 	fetch_patched python-dateutil 2.9.0-4 b7f4c4f1a25fb5a0ed807f6a416b65df014ddd5c817337c7fe5a3ba32f9ed743
 	fetch_patched python-tz 2025.2-3 9a74430d32ddea9b8f8612dc70cd112254391417207a3507e86b275756aed25d

@@ -1,8 +1,10 @@
 // The functions that the host calls.
 
-#include <stdarg.h>
-
+#define Py_BUILD_CORE
 #include "shim.h"
+
+#include <internal/pycore_gc.h>
+#include <stdarg.h>
 
 Library library;
 
@@ -119,6 +121,8 @@ static void bind_input(size_t data_size, size_t context_size) {
     PyObject *ctx = read_json(context_size > 0 ? context : "{}", true);
     PyObject *values[NAME_COUNT] = {data, data, data, ctx == Py_None ? read_json("{}", true) : ctx, must(PyDict_New())};
     PyMem_Free(input);
+    // The input lives as long as the item, so the collector need not look through it.
+    _PyGC_Freeze(PyInterpreterState_Get());
     for (int i = 0; i < NAME_COUNT; i++)
         PyDict_SetItem(scope, names[i], values[i]);
 }

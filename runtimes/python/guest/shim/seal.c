@@ -99,7 +99,6 @@ PyObject *seal(PyObject *, PyObject *args) {
     numpy_random = generator == NULL ? NULL : *generator;
     if (PyErr_Occurred() || immortalize_all() < 0)
         return NULL;
-    if (code != Py_None)
-        fill_pools();
+    fill_pools();
     return Py_None;
 }
