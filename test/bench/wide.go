@@ -16,6 +16,8 @@ var wideColumns = []struct{ language, ending string }{
 	{"JSONLogic", ".json"}, {"wasm", ".c"}, {"JavaScript", ".js"}, {"TypeScript", ".ts"}, {"Python", ".py"}, {"R", ".R"},
 }
 
+var coreNames = map[int]string{1: "one core", 2: "two cores"}
+
 // manyScripts is how many different scripts take turns in a mixed load.
 const manyScripts = 1000
 
@@ -50,7 +52,7 @@ func wideRows() []wideRow {
 	for _, cores := range []int{2, 1} {
 		for _, d := range doors {
 			add := func(shape, kind string, copies int) {
-				rows = append(rows, wideRow{fmt.Sprintf("%s, %s, %d core(s), items/s", d.name, shape, cores), cores, kind, copies, warmRate(d.door)})
+				rows = append(rows, wideRow{fmt.Sprintf("%s, %s, %s, items/s", d.name, shape, coreNames[cores]), cores, kind, copies, warmRate(d.door)})
 			}
 			add("small", "trip", 1)
 			add("large", "ledger", 1)

@@ -82,8 +82,10 @@ func (s *Slot) Capture(size int, owner string) (image *Image, err error) {
 
 // suits reports whether becoming image is allowed, and cheaper than the page faults of a new slot.
 func (s *Slot) suits(image *Image) bool {
+	// A mapping costs about as much as a fault.
+	faulted := min(s.leastCopied, s.image.size) + len(image.extents)*pageSize
 	return s.image.family == image.family && s.tracker != nil && image.size <= s.kept &&
-		totalBytes(s.image.changed)+totalBytes(image.changed) <= copiesPerFault/2*min(s.leastCopied, s.image.size)
+		totalBytes(s.image.changed)+totalBytes(image.changed) <= copiesPerFault/2*faulted
 }
 
 // become turns a restored slot into a copy of another image of its family. The
@@ -92,6 +94,8 @@ func (s *Slot) become(image *Image) {
 	s.copyFrom(image, s.image.changed)
 	s.copyFrom(image, image.changed)
 	s.image, s.used = image, image.size
+	// Copying those pages is no waste, or a slot that keeps passing on would keep being remapped.
+	s.leastCopied = max(s.leastCopied, totalBytes(image.changed))
 }
 
 func (s *Slot) copyFrom(image *Image, spans []span) {
