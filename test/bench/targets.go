@@ -36,6 +36,7 @@ var targets = slices.Concat([]target{
 	{"run/sensor.py", atLeast(3, "x"), cheaper("sensor.py", pythonFork)},
 	{"run/trip.py", atLeast(2, "x"), cheaper("trip.py", pythonFork)},
 	{"run/ledger.py", atLeast(2, "x"), cheaper("ledger.py", pythonFork)},
+	{"run/order-classes.py", atLeast(2, "x"), cheaper("order-classes.py", pythonFork)},
 	{"run/order-pandas.py", noGoal("x"), cheaper("order-pandas.py", pythonFork)},
 	{"run/sensor-scipy.py", noGoal("x"), cheaper("sensor-scipy.py", pythonFork)},
 
@@ -45,6 +46,7 @@ var targets = slices.Concat([]target{
 	{"run/route.R", atLeast(4, "x"), cheaper("route.R", rFork)},
 	{"run/sensor.R", atLeast(4, "x"), cheaper("sensor.R", rFork)},
 	{"run/trip.R", atLeast(4, "x"), cheaper("trip.R", rFork)},
+	{"run/order-lm.R", atLeast(4, "x"), cheaper("order-lm.R", rFork)},
 	{"run/ledger.R", atLeast(2, "x"), cheaper("ledger.R", rFork)},
 
 	{"run/one-item", atMost(100, " ms"), oneItem("sum.js")},
