@@ -35,6 +35,10 @@ func TestWideIntegersKeepTheirValues(t *testing.T) {
 	for script, want := range map[string]string{
 		"i[:] = big % 1000 - 2**31\nreturn i":                                 "[-2147482872,-2147483647,-2147483646]",
 		"return scipy.ndimage.convolve(i + 2**30, [1, 1, 1])":                 "[3221225476,3221225475,3221225474]",
+		"return scipy.ndimage.convolve(input=i, weights=[2**31])":             "[2147483648,4294967296,0]",
+		"return np.full_like(a=i, fill_value=big)":                            "[1099511627776,1,2]",
+		"return scipy.sparse.csr_array(arg1=i[None] << 20).power(2).max()":    "4398046511104",
+		"scipy.ndimage.laplace(input=np.ones(3), output=i)\nreturn i":         "[0,0,0]",
 		"scipy.ndimage.laplace(np.ones(3), i)\nreturn i":                      "[0,0,0]",
 		"return scipy.signal.convolve2d(i[None] << 20, i[None] << 20)":        "[[1099511627776,4398046511104,4398046511104,0,0]]",
 		"m = scipy.sparse.csr_array((i << 20, (i, i)))\nreturn (m @ m).max()": "4398046511104",

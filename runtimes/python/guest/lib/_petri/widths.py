@@ -50,12 +50,17 @@ def widen_indices(package: str) -> None:
 
 
 def _widen_arguments(owner: object, name: str, count: int | None) -> None:
+    import inspect  # numpy has loaded it, and the images without numpy need not
+
     function = getattr(owner, name)
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    keywords = code.co_varnames[: count or 1] if code else ("prototype",)  # empty_like is written in C
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         if _is_called_by_script():
             args = _widened(args[:count]) + args[count or len(args) :]
+            kwargs = {key: _widened(value) if key in keywords else value for key, value in kwargs.items()}
         return function(*args, **kwargs)
 
     setattr(owner, name, call)
