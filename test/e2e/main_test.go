@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,40 +23,20 @@ import (
 	"github.com/petri-run/petri/test/system"
 )
 
-// scratch lasts as long as the tests, and every user may enter it.
-var scratch string
+var suite system.Suite
 
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "petri-e2e-"); err != nil {
-		log.Fatal(err)
-	}
-	if err := os.Chmod(scratch, 0o755); err != nil {
-		log.Fatal(err)
-	}
-	status := fixture.Run(m)
-	if shared.server != nil {
-		if err := shared.server.Stop(); err != nil {
-			log.Printf("petri serve: %v\n%s", err, shared.server.Log())
-			status = 1
-		}
-	}
-	os.RemoveAll(scratch)
-	os.Exit(status)
-}
-
-var build = sync.OnceValue(func() error { return system.Build(filepath.Join(scratch, "petri"), system.Petri) })
+func TestMain(m *testing.M) { suite.Main(func() int { return fixture.Run(m) }) }
 
 func binary(t *testing.T) string {
 	t.Helper()
-	require.NoError(t, build())
-	return filepath.Join(scratch, "petri")
+	path, err := suite.Binary()
+	require.NoError(t, err)
+	return path
 }
 
 var shared struct {
-	once   sync.Once
-	server *system.Server
-	err    error
+	once sync.Once
+	err  error
 }
 
 // sharedServer is one `petri serve` for all tests that leave it running.
@@ -65,13 +44,13 @@ func sharedServer(t *testing.T) *system.Server {
 	t.Helper()
 	petri := binary(t)
 	shared.once.Do(func() {
-		server := system.NewServer(petri, scratch, cases.CacheDir(t))
+		server := system.NewServer(petri, suite.Scratch, cases.CacheDir(t))
 		if shared.err = server.Start(context.Background()); shared.err == nil {
-			shared.server = server
+			suite.Server = server
 		}
 	})
 	require.NoError(t, shared.err)
-	return shared.server
+	return suite.Server
 }
 
 // shell runs petri in a directory of its own.

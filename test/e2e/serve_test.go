@@ -72,7 +72,7 @@ func TestServeLosesNothingToKillAndLeavesNothingBehind(t *testing.T) {
 	servers := map[string]*system.Server{"this user": system.NewServer(binary(t), t.TempDir(), cases.CacheDir(t))}
 	if os.Geteuid() == 0 {
 		const nobody = 65534
-		home := filepath.Join(scratch, "nobody")
+		home := filepath.Join(suite.Scratch, "nobody")
 		require.NoError(t, os.Mkdir(home, 0o700))
 		require.NoError(t, os.Chown(home, nobody, nobody))
 		servers["nobody"] = system.NewServer(binary(t), home, filepath.Join(home, "cache"))

@@ -8,10 +8,6 @@ package limits
 
 import (
 	"flag"
-	"log"
-	"os"
-	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,34 +23,15 @@ const (
 
 var heavy = flag.Bool("heavy", false, "also run what takes gigabytes or minutes")
 
-// scratch lasts as long as the tests, and every user may enter it.
-var scratch string
+var suite system.Suite
 
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "petri-limits-"); err != nil {
-		log.Fatal(err)
-	}
-	if err := os.Chmod(scratch, 0o755); err != nil {
-		log.Fatal(err)
-	}
-	status := m.Run()
-	if shared != nil {
-		if err := shared.Stop(); err != nil {
-			log.Printf("petri serve: %v\n%s", err, shared.Log())
-			status = 1
-		}
-	}
-	os.RemoveAll(scratch)
-	os.Exit(status)
-}
-
-var build = sync.OnceValue(func() error { return system.Build(filepath.Join(scratch, "petri"), system.Petri) })
+func TestMain(m *testing.M) { suite.Main(m.Run) }
 
 func binary(t *testing.T) string {
 	t.Helper()
-	require.NoError(t, build())
-	return filepath.Join(scratch, "petri")
+	path, err := suite.Binary()
+	require.NoError(t, err)
+	return path
 }
 
 func onlyIfHeavy(t *testing.T) {

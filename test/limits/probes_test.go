@@ -82,7 +82,7 @@ return(a)`,
 }
 
 var buildProbe = sync.OnceValue(func() error {
-	return system.Build(filepath.Join(scratch, "probe.wasm"), "./probe", "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-trimpath")
+	return system.Build(filepath.Join(suite.Scratch, "probe.wasm"), "./probe", "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-trimpath")
 })
 
 // probe is a script that obeys an [order].
@@ -92,7 +92,7 @@ func probe(t *testing.T, language api.Language) script {
 		return script{language: language, source: probes[language]}
 	}
 	require.NoError(t, buildProbe())
-	binary, err := os.ReadFile(filepath.Join(scratch, "probe.wasm"))
+	binary, err := os.ReadFile(filepath.Join(suite.Scratch, "probe.wasm"))
 	require.NoError(t, err)
 	return script{language: language, source: string(binary)}
 }

@@ -86,7 +86,7 @@ func (s shell) petri(t *testing.T, args ...string) result {
 		s.memory = GiB
 	}
 	var stdout, stderr bytes.Buffer
-	env := append([]string{"HOME=" + scratch, "PETRI_CACHE_DIR=" + cases.CacheDir(t)}, s.env...)
+	env := append([]string{"HOME=" + suite.Scratch, "PETRI_CACHE_DIR=" + cases.CacheDir(t)}, s.env...)
 	cmd := (&system.Process{Argv: append([]string{binary(t)}, args...), Env: env}).Command()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.stdin, &stdout, &stderr
 	require.NoError(t, cmd.Start())

@@ -33,7 +33,7 @@ type caps struct{ dispatcher, executor int }
 
 func start(t *testing.T) *server {
 	t.Helper()
-	dir, err := os.MkdirTemp(scratch, "server")
+	dir, err := os.MkdirTemp(suite.Scratch, "server")
 	require.NoError(t, err)
 	require.NoError(t, os.Chmod(dir, 0o755))
 	// With a fixed number of slots, the caps hold on any machine.
@@ -65,6 +65,7 @@ func sharedServer(t *testing.T) *server {
 	t.Helper()
 	if shared == nil {
 		shared = start(t)
+		suite.Server = shared.Server
 	}
 	t.Cleanup(func() { shared.check(t, caps{768 * MiB, 2 * GiB}) })
 	return shared
