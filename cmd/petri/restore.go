@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/petri-run/petri/cmd/petri/datadir"
+	"github.com/petri-run/petri/cmd/petri/textfile"
 )
 
 func restoreCommand() *cobra.Command {
@@ -32,7 +33,7 @@ The directory must hold no database yet, and gets none unless the dump is whole.
 				}
 				defer dump.Close()
 			}
-			if err := dir.Restore(cmd.Context(), dump); err != nil {
+			if err := dir.Restore(cmd.Context(), textfile.NewReader(dump)); err != nil {
 				return fmt.Errorf("restore: %w", err)
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), "restored the database in", dir)

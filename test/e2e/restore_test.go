@@ -32,7 +32,7 @@ func TestABackupIsRestoredWholeOrNotAtAll(t *testing.T) {
 	sh.piping(beforeUsage).refuses("cut short", "restore", "-")
 	sh.piping("PGDMP").refuses("pg_restore", "restore", "-")
 	sh.piping("-- Of another database\n-- PostgreSQL database dump complete").refuses("holds no tenant", "restore", "-")
-	sh.ok("restore", sh.write("petri.sql", dump))
+	sh.ok("restore", sh.write("petri.sql", "\uFEFF"+strings.ReplaceAll(dump, "\n", "\r\n"))) // as Windows saves it
 
 	sh = start(t, second)
 	require.Equal(t, results, sh.exits(1, "batch", "results", batch).stdout)
