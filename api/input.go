@@ -68,32 +68,10 @@ func CheckJSON(value []byte) error {
 
 func checkScanned(value []byte) error {
 	// Counting is far faster than scanning again, and settles nearly every item.
-	if len(value) > 2*MaxJSONDepth && bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) > MaxJSONDepth && nestsTooDeep(value) {
-		return ErrTooDeep
+	if len(value) > 2*MaxJSONDepth && bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) > MaxJSONDepth && !isJSON(value) {
+		return ErrTooDeep // its syntax is known to be right
 	}
 	return checkText(value)
-}
-
-// nestsTooDeep takes a value that is known to be JSON.
-func nestsTooDeep(value []byte) bool {
-	for i, depth := 0, 0; i < len(value); i++ {
-		switch c := value[i]; {
-		case c == '"':
-			for i++; i < len(value) && value[i] != '"'; i++ {
-				if value[i] == '\\' {
-					i++
-				}
-			}
-		case c < '[':
-		case c == '[' || c == '{':
-			if depth++; depth > MaxJSONDepth {
-				return true
-			}
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return false
 }
 
 func checkText(value []byte) error {
