@@ -25,13 +25,16 @@ func (s *submission) piece() int {
 		cost, _ := s.d.costs.Get(script.ID)
 		expected += cost * time.Duration(script.items)
 	}
+	if expected < 2*minPieceTime {
+		return wire.MaxTaskItems
+	}
 	slots := 0
 	for _, executor := range s.d.fleet.working() {
 		slots += executor.Slots[s.batch.Lane]
 	}
-	pieces := min(int64(expected/minPieceTime), 2*int64(slots))
-	if slots < 2 || pieces < 2 {
+	if slots < 2 {
 		return wire.MaxTaskItems
 	}
+	pieces := min(int64(expected/minPieceTime), 2*int64(slots))
 	return int(min(wire.MaxTaskItems, (s.batch.Total+pieces-1)/pieces))
 }
